@@ -1,0 +1,1 @@
+"""The camera: sources, tracker, policy and daemon."""

@@ -1,0 +1,1 @@
+"""What cameras, the edge and the dashboard share."""

@@ -1,0 +1,1 @@
+"""The web app that shows the cameras and takes the operator's changes."""

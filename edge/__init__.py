@@ -1,0 +1,1 @@
+"""The server: one queue, detection and the store."""

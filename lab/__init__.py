@@ -1,0 +1,1 @@
+"""Recorded video on a virtual clock: replay, scoring, training and benchmarks."""

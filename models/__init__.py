@@ -1,0 +1,6 @@
+"""Detectors, the Q-network and the shipped policies."""
+
+import os
+
+# onnxruntime's wheels report to Microsoft unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
