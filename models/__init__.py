@@ -4,3 +4,4 @@ import os
 
 # onnxruntime's wheels report to Microsoft unless this is set before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
