@@ -1,0 +1,128 @@
+"""Video files and network streams, decoded by FFmpeg through PyAV."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from appliance.sources.pictures import Picture
+from common.boxes import Image
+from common.errors import TandemError
+
+OPEN_TIMEOUT_S = 8.0
+READ_TIMEOUT_S = 4.0
+MAX_PIXELS = 8192 * 8192
+# Each thread holds pictures of its own, and threads that work on whole frames also add delay.
+DECODER_THREADS = 2
+
+_STREAM_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "analyzeduration": "500000",  # microseconds; frames read meanwhile arrive late, in a burst
+    "protocol_whitelist": "http,https,tcp,tls,rtp,crypto,httpproxy",
+}
+# Formats whose first plane is 8-bit luma and nothing else.
+_LUMA_FIRST = {"gray", "nv12", "nv21"} | {
+    f"{family}{chroma}p" for family in ("yuv", "yuvj") for chroma in (411, 420, 422, 440, 444)
+}
+
+
+class PasswordRefusedError(TandemError):
+    """The server did not accept the user name and password."""
+
+
+@contextmanager
+def open_video(source: Path | str) -> Iterator[InputContainer]:
+    """Open a file, or a URL given as text. Errors say why, and leave the naming to the caller."""
+    # FFmpeg's full message quotes the URL, password included, so it is never chained or shown.
+    try:
+        if isinstance(source, Path):
+            container = av.open(source, options={"protocol_whitelist": "file"})
+        else:
+            timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
+            container = av.open(source, container_options=_STREAM_OPTIONS, timeout=timeout)
+        with container:
+            # FFmpeg would happily draw a text file as a film of a terminal.
+            if not container.streams.video or container.format.name == "tty":
+                raise TandemError("it holds no video")
+            yield container
+    except av.HTTPUnauthorizedError:
+        raise PasswordRefusedError("the user name or password was refused") from None
+    except (av.ExitError, TimeoutError):
+        raise TandemError("it does not answer") from None
+    except (av.InvalidDataError, av.EOFError):
+        raise TandemError("it is not a video, or it is damaged") from None
+    except (av.FFmpegError, OSError) as error:
+        raise TandemError(str(error.strerror).lower()) from None
+
+
+def stated_fps(container: InputContainer) -> float | None:
+    stream = container.streams.video[0]
+    # A bare stream has no average. FFmpeg makes one up, though the codec may know better.
+    bare = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+    rate = (None if bare else stream.average_rate) or stream.guessed_rate
+    return float(rate) if rate else None
+
+
+def decode(
+    container: InputContainer, *, on_packet: Callable[[], None] = lambda: None
+) -> Generator[Picture]:
+    """Every picture that can be decoded, upright. `on_packet` may raise to give up."""
+    stream = container.streams.video[0]
+    decoder = stream.codec_context
+    if decoder is None:
+        raise TandemError("its codec is not supported")
+    decoder.thread_count = DECODER_THREADS
+    decoder.thread_type = "SLICE"
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    converter = _Converter()
+    for packet in _packets(container):
+        on_packet()
+        if packet is not None and packet.stream_index != stream.index:
+            continue
+        try:
+            frames = decoder.decode(packet)
+        except av.FFmpegError:
+            continue  # damage: the decoder picks up again at a later packet
+        yield from map(converter.picture, frames)
+
+
+def _packets(container: InputContainer) -> "Iterator[av.Packet[av.stream.Stream] | None]":
+    """Packets of every stream, since sound that flows on would hide a stall. Then None."""
+    try:
+        yield from (packet for packet in container.demux() if packet.size)
+    except (av.InvalidDataError, av.EOFError):
+        pass  # cut short
+    yield None  # asks the decoder for the pictures it still holds
+
+
+class _Converter:
+    """Keeps FFmpeg's conversion tables between frames, for whichever thread asks."""
+
+    def __init__(self) -> None:
+        self._reformatters = {"gray": VideoReformatter(), "bgr24": VideoReformatter()}
+        self._lock = threading.Lock()
+
+    def picture(self, frame: av.VideoFrame) -> Picture:
+        luma = frame if frame.format.name in _LUMA_FIRST else self._convert(frame, "gray")
+        plane = luma.planes[0]
+        grey: Image = np.ndarray(
+            (plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1)
+        )
+        grey.flags.writeable = False  # the decoder predicts later frames from this memory
+        picture = Picture(grey, lambda: self._bgr(frame), frame.time)
+        return picture.turned(round(frame.rotation / 90))
+
+    def _bgr(self, frame: av.VideoFrame) -> Image:
+        converted = self._convert(frame, "bgr24")
+        copy = True if converted is frame else None
+        return np.array(converted.to_ndarray(), np.uint8, order="C", copy=copy)
+
+    def _convert(self, frame: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
+        with self._lock:
+            return self._reformatters[pixel_format].reformat(frame, format=pixel_format, threads=1)

@@ -1,0 +1,82 @@
+"""Judging a live source and reporting on it. Nothing here reads a clock."""
+
+import logging
+import zlib
+from collections import deque
+
+import cv2
+import numpy as np
+
+from common.boxes import Image
+
+LOG_BURST_LINES = 10
+LOG_LINES_PER_S = 1 / 600
+
+log = logging.getLogger(__name__)
+
+
+class Allowance:
+    """A token bucket: `burst` at once, and `per_s` in the long run."""
+
+    def __init__(self, per_s: float, burst: float) -> None:
+        self._per_s, self._burst = per_s, burst
+        self._tokens = burst
+        self._asked_s = -float("inf")
+
+    def take(self, now_s: float) -> bool:
+        self._tokens = min(self._tokens + (now_s - self._asked_s) * self._per_s, self._burst)
+        self._asked_s = now_s
+        allowed = self._tokens >= 1
+        self._tokens -= allowed
+        return allowed
+
+
+class ChangeLog:
+    """One line for each change of health, within a budget. The latest state is never lost."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._allowance = Allowance(LOG_LINES_PER_S, LOG_BURST_LINES)
+        self._problem: str | None = None
+        self._unlogged = 0
+
+    def note(self, problem: str | None, now_s: float) -> None:
+        self._unlogged += problem != self._problem
+        self._problem = problem
+        if self._unlogged and self._allowance.take(now_s):
+            level = logging.WARNING if problem else logging.INFO
+            skipped = f" (after {self._unlogged - 1} changes not logged)" * (self._unlogged > 1)
+            log.log(level, "%s: %s%s", self._name, problem or "working again", skipped)
+            self._unlogged = 0
+
+
+class FreezeWatch:
+    """Tells a frozen stream from a still scene.
+
+    A sensor's noise makes even an empty yard give pictures that were never seen before, at least
+    at each I-frame. One picture, encoded again and again, comes out as the same few, bit for bit.
+    """
+
+    _SAMPLE_STEP = 3  # odd, so the samples fall on every part of the codec's blocks
+    _CODEC_ERROR = 32  # grey levels; a larger change is the scene's
+    _REMEMBERED = 512
+
+    def __init__(self) -> None:
+        self._scene: Image = np.empty((0, 0), np.uint8)
+        self._seen: deque[int] = deque(maxlen=self._REMEMBERED)
+        self._news_s = 0.0
+
+    def repeating_s(self, grey: Image, now_s: float) -> float:
+        """How long it has been since a picture was new."""
+        sample = np.ascontiguousarray(grey[:: self._SAMPLE_STEP, :: self._SAMPLE_STEP])
+        if (
+            sample.shape != self._scene.shape
+            or cv2.norm(sample, self._scene, cv2.NORM_INF) > self._CODEC_ERROR
+        ):
+            self._scene = sample
+            self._seen.clear()  # or a looping clip would be nothing new
+        checksum = zlib.crc32(sample.data)
+        if checksum not in self._seen:
+            self._seen.append(checksum)
+            self._news_s = now_s
+        return now_s - self._news_s
