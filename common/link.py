@@ -1,0 +1,169 @@
+"""The connection to the broker: messages in and out, with a bound on both."""
+
+import logging
+import secrets
+import socket
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.reasoncodes import ReasonCode
+
+from common.messages.codec import BadMessageError, Message
+from common.settings import BrokerSettings
+
+log = logging.getLogger(__name__)
+
+KEEPALIVE_S = 10
+LONGEST_RETRY_S = 2
+INBOX_MESSAGES = 1024
+INBOX_BYTES = 32 * 2**20
+
+
+class Received(NamedTuple):
+    message: Message
+    at_s: float  # on the monotonic clock
+
+
+class Link:
+    """Connects, reconnects and subscribes by itself, and never blocks its caller on the network.
+
+    It receives the messages of the given `kinds`: for one `camera`, or else for all. Any thread
+    may publish; one thread receives. `dropped` counts what was lost, by cause.
+    """
+
+    def __init__(
+        self,
+        broker: BrokerSettings,
+        kinds: Iterable[type[Message]] = (),
+        camera: str | None = None,
+    ) -> None:
+        self.dropped: Counter[str] = Counter()
+        self._broker = broker
+        self._filters = {kind.topic.path(camera): kind for kind in kinds}
+        self._inbox: deque[tuple[type[Message], str, bytes, float]] = deque()
+        self._inbox_bytes = 0
+        self._inbox_lock = threading.Lock()
+        self._arrival = threading.Event()
+        self._in_transit: dict[str, list[MQTTMessageInfo]] = {}
+        self._transit_lock = threading.RLock()
+
+        # A random id: two daemons with one id would throw each other off the broker for ever.
+        client = Client(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
+        client.suppress_exceptions = True  # or one would silently end the network thread
+        client.reconnect_delay_set(1, LONGEST_RETRY_S)
+        if broker.username is not None:
+            client.username_pw_set(broker.username, broker.password.get_secret_value())
+        client.on_socket_open = _send_without_delay
+        client.on_connect = self._on_connect
+        client.on_connect_fail = self._on_connect_fail
+        client.on_disconnect = self._on_disconnect
+        for path, kind in self._filters.items():
+            client.message_callback_add(path, partial(self._on_message, kind))
+        self._client = client
+
+    def __enter__(self) -> Self:
+        self._client.connect_async(self._broker.host, self._broker.port, KEEPALIVE_S)
+        self._client.loop_start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The network thread then ends by itself. Joining it would hang on a stalled uplink.
+        self._client.disconnect()
+
+    @property
+    def connected(self) -> bool:
+        return self._client.is_connected()
+
+    def in_transit(self, path: str) -> int:
+        """How many messages on the topic `path` have yet to reach the broker."""
+        with self._transit_lock:
+            pending = [info for info in self._in_transit.pop(path, ()) if _is_pending(info)]
+            if pending:
+                self._in_transit[path] = pending
+            return len(pending)
+
+    def publish(self, message: Message) -> bool:
+        """Send `message`, unless the broker is away or the topic's window is full."""
+        topic, path = message.topic, message.path
+        try:
+            payload = message.encode()
+        except BadMessageError as error:
+            self._reject(error)
+            return False
+        with self._transit_lock:
+            if not self.connected or self.in_transit(path) >= topic.window:
+                self.dropped["unsent"] += 1
+                return False
+            info = self._client.publish(path, payload, topic.qos, topic.retain)
+            self._in_transit.setdefault(path, []).append(info)
+        return True
+
+    def receive(self, timeout_s: float = 0) -> list[Received]:
+        """All that has arrived, oldest first, after waiting up to `timeout_s` for something."""
+        self._arrival.wait(timeout_s)
+        with self._inbox_lock:
+            self._arrival.clear()
+            arrivals, self._inbox, self._inbox_bytes = self._inbox, deque(), 0
+        received = []
+        for kind, path, payload, at_s in arrivals:
+            try:
+                received.append(Received(kind.decode(path, payload), at_s))
+            except BadMessageError as error:
+                self._reject(error)
+        return received
+
+    def wake(self) -> None:
+        """End the wait in `receive`, from any thread."""
+        self._arrival.set()
+
+    def _reject(self, error: BadMessageError) -> None:
+        self.dropped["bad"] += 1
+        log.warning("dropped a message: %s", error)
+
+    def _on_message(self, kind: type[Message], _: Client, __: Any, raw: MQTTMessage) -> None:
+        try:
+            kind.check_size(raw.payload)
+        except BadMessageError as error:
+            self._reject(error)
+            return
+        with self._inbox_lock:
+            self._inbox.append((kind, raw.topic, raw.payload, time.monotonic()))
+            self._inbox_bytes += len(raw.payload)
+            while len(self._inbox) > INBOX_MESSAGES or self._inbox_bytes > INBOX_BYTES:
+                self._inbox_bytes -= len(self._inbox.popleft()[2])
+                self.dropped["inbox full"] += 1
+            self._arrival.set()
+
+    def _on_connect(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
+        if reason.is_failure:
+            log.error("the broker at %s refused the connection: %s", self._broker.address, reason)
+            return
+        log.info("connected to the broker at %s", self._broker.address)
+        if self._filters:
+            # QoS 0: over one TCP connection, with no stored session, 1 would deliver no more.
+            client.subscribe([(path, 0) for path in self._filters])
+
+    def _on_connect_fail(self, *_: Any) -> None:
+        log.warning("cannot reach the broker at %s; still trying", self._broker.address)
+
+    def _on_disconnect(self, _: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
+        if reason.is_failure:
+            log.warning("lost the broker at %s; reconnecting", self._broker.address)
+
+
+def _send_without_delay(_: Client, __: Any, connection: Any) -> None:
+    """Nagle's algorithm would hold the end of each message back for 40 ms."""
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def _is_pending(info: MQTTMessageInfo) -> bool:
+    try:
+        return info.rc == MQTTErrorCode.MQTT_ERR_SUCCESS and not info.is_published()
+    except RuntimeError:  # it was lost with the connection just now
+        return False

@@ -1,0 +1,67 @@
+"""Pictures on the wire, as JPEG."""
+
+import math
+import struct
+
+import cv2
+import numpy as np
+
+from common.boxes import Image
+from common.errors import TandemError
+
+# Detectors work at about half a megapixel, so more would only load the uplink.
+KEYFRAME_PIXELS = 960 * 544
+KEYFRAME_QUALITY = 80
+PREVIEW_PIXELS = 640 * 400
+PREVIEW_QUALITY = 70
+MAX_PIXELS = 2048 * 2048
+
+_START_OF_IMAGE = b"\xff\xd8"
+_BASELINE_FRAME = 0xFFC0
+_TABLES_AND_NOTES = {0xFFC4, 0xFFDB, 0xFFDD, 0xFFFE, *range(0xFFE0, 0xFFF0)}
+
+
+def encode_keyframe(image: Image) -> bytes:
+    return _encode(image, KEYFRAME_PIXELS, KEYFRAME_QUALITY)
+
+
+def encode_preview(image: Image) -> bytes:
+    return _encode(image, PREVIEW_PIXELS, PREVIEW_QUALITY)
+
+
+def decode_picture(jpeg: bytes) -> Image:
+    """The BGR picture. A few bytes can claim gigapixels, so the claim is checked first."""
+    width, height = _claimed_size(jpeg)
+    if not 0 < width * height <= MAX_PIXELS:
+        raise TandemError(f"a picture of {width}x{height} is empty or over {MAX_PIXELS} pixels")
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags)
+    if image is None:
+        raise TandemError("the picture is a damaged JPEG")
+    return np.asarray(image, np.uint8)
+
+
+def _encode(image: Image, most_pixels: int, quality: int) -> bytes:
+    height, width = image.shape[:2]
+    scale = min(math.sqrt(most_pixels / (width * height)), 1)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    # Linear interpolation is several times as fast as area's, and aliases only past a halving.
+    small: cv2.typing.MatLike = image
+    while small.shape[1] > 2 * size[0] and small.shape[0] > 2 * size[1]:
+        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
+    if scale < 1:
+        small = cv2.resize(small, size)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _claimed_size(jpeg: bytes) -> tuple[int, int]:
+    """Width and height from the frame header (ITU-T T.81, annex B), which OpenCV cannot give."""
+    offset = len(_START_OF_IMAGE)
+    while jpeg.startswith(_START_OF_IMAGE) and offset + 9 <= len(jpeg):
+        marker, length, _, height, width = struct.unpack_from(">HHBHH", jpeg, offset)
+        if marker == _BASELINE_FRAME:
+            return width, height
+        if marker not in _TABLES_AND_NOTES:
+            break
+        offset += 2 + length
+    raise TandemError("the picture is not a baseline JPEG")

@@ -1,0 +1,132 @@
+"""Each daemon's settings, read from a strictly checked TOML file."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+)
+
+from common.controls import Controls
+from common.errors import TandemError
+from common.topics import CameraName
+from common.validation import explain
+
+MAX_FILE_BYTES = 2**20
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context or Path.cwd()
+    return folder / path.expanduser()
+
+
+def _host_name(host: str) -> str:
+    host.encode("idna")  # what the resolver will do; its UnicodeError is a ValueError
+    return host
+
+
+Folder = Annotated[Path, AfterValidator(_beside_the_file)]
+Host = Annotated[str, Field(pattern=r"^[\w.:%-]+$"), AfterValidator(_host_name)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class BrokerSettings(Section):
+    host: Host = Field("127.0.0.1", description="The MQTT broker's host name or IP address.")
+    port: Port = Field(1883, description="The broker's port.")
+    username: str | None = Field(None, description="The account on the broker, if it needs one.")
+    password: SecretStr = Field(SecretStr(""), description="That account's password.")
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+class DaemonSettings(Section):
+    broker: BrokerSettings = Field(BrokerSettings(), description="Where the daemons meet.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least serious kind of line to log."
+    )
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise TandemError(f"{file} is over 1 MiB, too large for a settings file")
+        try:
+            table = tomllib.loads(content.decode("utf-8-sig"))
+            # By way of JSON, whose strict rules let an array be a tuple and a string a path.
+            return cls.model_validate_json(
+                json.dumps(table, default=str), strict=True, context=file.absolute().parent
+            )
+        except UnicodeDecodeError:
+            raise TandemError(f"{file} is not UTF-8 text, which TOML must be") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise TandemError(f"{file} is not valid TOML: {error}") from None
+        except ValidationError as error:
+            raise TandemError(f"{file}: {explain(error)}") from None
+
+
+class CameraSettings(DaemonSettings):
+    name: CameraName = Field(description="What the dashboard calls this camera. One name each.")
+    source: str = Field(
+        min_length=1,
+        repr=False,
+        description="A stream's address, a camera device, a video file or a folder of images.",
+    )
+    fps: float | None = Field(
+        None, gt=0, le=240, description="The most frames a second to take from the source."
+    )
+    crop: tuple[float, float, float, float] | None = Field(
+        None, description="The part to watch: left, top, right and bottom, as fractions."
+    )
+    preview_fps: float = Field(
+        15, gt=0, le=60, description="The most previews a second to send while someone watches."
+    )
+    controls: Controls = Field(
+        Controls(), description="How the camera behaves, until the operator changes it."
+    )
+
+
+class ServerSettings(DaemonSettings):
+    """What the edge and the dashboard must agree on."""
+
+    data_folder: Folder = Field(
+        Path("/var/lib/tandem"), description="Where the database and the keys are kept."
+    )
+    database: str | None = Field(
+        None, repr=False, description="A SQLAlchemy address. Unset, SQLite in the data folder."
+    )
+
+
+class EdgeSettings(ServerSettings):
+    detector: str = Field("detr", description="`detr`, `faster-rcnn`, or an ONNX file.")
+    detector_kind: str | None = Field(
+        None, description="The family of an ONNX file whose signature does not tell."
+    )
+    detector_threads: int | None = Field(
+        None, ge=1, le=256, description="CPU threads for detection. Unset, one for each core."
+    )
+    queue_capacity: int = Field(
+        32, ge=1, le=1024, description="The most keyframes that may wait, from all cameras."
+    )
+    longest_wait_s: float = Field(
+        2.0, gt=0, le=60, description="A keyframe that has waited this long is dropped."
+    )
+
+
+class DashboardSettings(ServerSettings):
+    host: Host = Field("127.0.0.1", description="The address to listen on.")
+    port: Port = Field(8080, description="The port to listen on.")

@@ -1,0 +1,58 @@
+"""The one table of MQTT topics.
+
+A camera writes only under `camera/<its name>/` and reads only `inbox/<its name>/` and the
+edge's status, so a broker's access rules can confine it with two patterns.
+"""
+
+from enum import Enum, unique
+from typing import Annotated
+from urllib.parse import quote
+
+from pydantic import AfterValidator, StringConstraints
+
+ROOT = "tandem/v1"
+KIB = 1024
+MAX_CAMERAS = 256
+
+
+def _plain(name: str) -> str:
+    if not name.isprintable() or name != name.strip():
+        raise ValueError("a name is printable text with no space at either end")
+    return name
+
+
+CameraName = Annotated[str, StringConstraints(min_length=1, max_length=64), AfterValidator(_plain)]
+
+
+@unique
+class Topic(Enum):
+    """Pattern, QoS, retain, the size limit in bytes, and the window.
+
+    The window is how many messages about one camera may be on their way to the broker at once.
+    What crosses a camera's uplink has QoS 1, because only the broker's acknowledgement shows
+    that it has left every buffer on the way.
+    """
+
+    CAMERA_STATUS = "camera/{camera}/status", 1, False, 32 * KIB, 2
+    KEYFRAME = "camera/{camera}/keyframe", 1, False, 1024 * KIB, 2
+    PREVIEW = "camera/{camera}/preview", 1, False, 512 * KIB, 1
+
+    ANSWER = "inbox/{camera}/answer", 0, False, 64 * KIB, 16
+    OVERRIDES = "inbox/{camera}/overrides", 1, True, 8 * KIB, 4
+    WATCH = "inbox/{camera}/watch", 0, False, 1 * KIB, 4
+
+    EDGE_STATUS = "edge/status", 0, False, 128 * KIB, 4
+    DETECTED = "edge/detected/{camera}", 0, False, 1088 * KIB, 2
+
+    CHANGE_CONTROLS = "operator/controls/{camera}", 1, False, 8 * KIB, 32
+
+    def __init__(self, pattern: str, qos: int, retain: bool, max_bytes: int, window: int) -> None:
+        self.pattern = f"{ROOT}/{pattern}"
+        self.qos = qos
+        self.retain = retain
+        self.max_bytes = max_bytes
+        self.window = window
+
+    def path(self, camera: str | None = None) -> str:
+        """The topic for one camera or, with no camera, the filter that matches them all."""
+        return self.pattern.format(camera="+" if camera is None else quote(camera, safe=""))
