@@ -52,7 +52,7 @@ class VideoWriter:
         if not self._written:
             self._start(image.shape[1], image.shape[0])
         image = _letterboxed(image, *self._size)
-        if self._size != (self._stream.width, self._stream.height):
+        if any(side % 2 for side in self._size):
             image = np.pad(image, [(0, side % 2) for side in image.shape[:2]] + [(0, 0)], "edge")
         with self._explaining():
             frame = self._reformatter.reformat(
