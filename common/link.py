@@ -16,6 +16,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from common.messages.codec import BadMessageError, Message
 from common.settings import BrokerSettings
+from common.topics import Topic
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,8 @@ class Link:
     ) -> None:
         self.dropped: Counter[str] = Counter()
         self._broker = broker
-        self._filters = {kind.topic.path(camera): kind for kind in kinds}
+        self._camera = camera
+        self._filters: set[str] = set()
         self._inbox: deque[tuple[type[Message], str, bytes, float]] = deque()
         self._inbox_bytes = 0
         self._inbox_lock = threading.Lock()
@@ -63,9 +65,15 @@ class Link:
         client.on_connect = self._on_connect
         client.on_connect_fail = self._on_connect_fail
         client.on_disconnect = self._on_disconnect
-        for path, kind in self._filters.items():
-            client.message_callback_add(path, partial(self._on_message, kind))
         self._client = client
+        self.listen(kinds)
+
+    def listen(self, kinds: Iterable[type[Message]]) -> None:
+        """Receive these kinds too. Call it before entering the link."""
+        for kind in kinds:
+            path = kind.topic.path(self._camera)
+            self._filters.add(path)
+            self._client.message_callback_add(path, partial(self._on_message, kind))
 
     def __enter__(self) -> Self:
         self._client.connect_async(self._broker.host, self._broker.port, KEEPALIVE_S)
@@ -88,13 +96,17 @@ class Link:
                 self._in_transit[path] = pending
             return len(pending)
 
+    def has_room(self, topic: Topic, camera: str) -> bool:
+        """Whether a message would be sent now: worth asking before encoding a picture."""
+        return self.connected and self.in_transit(topic.path(camera)) < topic.window
+
     def publish(self, message: Message) -> bool:
         """Send `message`, unless the broker is away or the topic's window is full."""
         topic, path = message.topic, message.path
         try:
             payload = message.encode()
         except BadMessageError as error:
-            self._reject(error)
+            self.reject(str(error))
             return False
         with self._transit_lock:
             if not self.connected or self.in_transit(path) >= topic.window:
@@ -115,22 +127,23 @@ class Link:
             try:
                 received.append(Received(kind.decode(path, payload), at_s))
             except BadMessageError as error:
-                self._reject(error)
+                self.reject(str(error))
         return received
 
     def wake(self) -> None:
         """End the wait in `receive`, from any thread."""
         self._arrival.set()
 
-    def _reject(self, error: BadMessageError) -> None:
+    def reject(self, cause: str) -> None:
+        """Count a message as bad."""
         self.dropped["bad"] += 1
-        log.warning("dropped a message: %s", error)
+        log.warning("dropped a message: %s", cause)
 
     def _on_message(self, kind: type[Message], _: Client, __: Any, raw: MQTTMessage) -> None:
         try:
             kind.check_size(raw.payload)
         except BadMessageError as error:
-            self._reject(error)
+            self.reject(str(error))
             return
         with self._inbox_lock:
             self._inbox.append((kind, raw.topic, raw.payload, time.monotonic()))

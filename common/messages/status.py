@@ -34,6 +34,7 @@ class CameraStatus(CameraMessage):
     keyframes: int = 0
     dropped: int = 0  # frames that the camera had no time for
     unanswered: int = 0  # keyframes that were refused or lost
+    ignored_answers: int = 0  # repeated or too late
     bad_messages: int = 0
     uplink_bytes: int = 0  # of keyframes
 
@@ -41,11 +42,11 @@ class CameraStatus(CameraMessage):
     keyframes_per_s: float = 0
     uplink_bytes_per_s: float = 0
     queue_length: int = 0
-    handling_s: float | None = None
-    waiting_s: float | None = None
+    handling_s: float | None = None  # for one frame
+    waiting_s: float | None = None  # for one frame
     round_trip_s: float | None = None
     accuracy: float | None = None  # estimated from answers
-    reward: float | None = None
+    reward: float | None = None  # for one frame at the reference rate
     objects: int | None = None  # None once no answer has vouched for the tracks for too long
 
     # A letter for each recent frame, oldest first.
@@ -64,7 +65,7 @@ class EdgeStatus(Message):
     answered: int = 0
     dropped: dict[str, int] = Field(default_factory=dict)  # keyframes, by cause
     bad_messages: int = 0
-    bad_boxes: int = 0  # not finite or of no area, as the detector gave them
+    bad_boxes: int = 0  # of no area or no known class, as the detector gave them
     load: float = 0  # the share of the last few seconds spent detecting
     detection_s: float | None = None
     clashes: tuple[CameraName, ...] = ()  # names that more than one camera is using

@@ -20,6 +20,7 @@ class Preview(CameraMessage):
 
     frame: int
     boxes: Boxes
+    known: bool = True  # False when the camera cannot tell what is there, as with the edge away
 
 
 class Detected(CameraMessage):

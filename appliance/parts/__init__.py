@@ -1,0 +1,41 @@
+"""The parts of the camera's daemon, one feature to a module."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from appliance.core import Camera, Outcome, Step
+from appliance.sources import LiveSource
+from common.frames import Frame
+from common.link import Link
+from common.parts import Part
+from common.settings import CameraSettings
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What the parts of one camera share."""
+
+    settings: CameraSettings
+    source: LiveSource
+    camera: Camera
+    link: Link
+    session: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+
+class CameraPart(Part):
+    def admit(self, frame: Frame) -> Frame | None:
+        """See a frame before the core does: pass it on, change it, or skip it with None.
+
+        If this raises, the daemon stops: a frame never goes on without a change it was due.
+        """
+        return frame
+
+    def on_step(self, frame: Frame, step: Step) -> None:
+        """The core has tracked `frame`."""
+
+    def on_outcome(self, outcome: Outcome) -> None:
+        """The core has taken in an answer."""

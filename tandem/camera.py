@@ -1,0 +1,28 @@
+"""The camera's daemon, assembled. A new feature adds its part to the list."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from appliance.core import Camera
+from appliance.daemon import CameraDaemon
+from appliance.parts import Rig
+from appliance.parts.controls import RemoteControls
+from appliance.parts.previews import Previews
+from appliance.parts.vitals import Vitals
+from appliance.sources import LiveSource
+from common.link import Link
+from common.settings import CameraSettings
+
+
+@contextmanager
+def open_camera(settings: CameraSettings) -> Iterator[CameraDaemon]:
+    source = LiveSource(settings.source, fps=settings.fps, crop=settings.crop)
+    link = Link(settings.broker, camera=settings.name)
+    rig = Rig(settings, source, Camera(settings.controls), link)
+    parts = [
+        Vitals(rig),
+        RemoteControls(rig),
+        Previews(rig),
+    ]
+    with source, CameraDaemon(rig, parts) as daemon:
+        yield daemon

@@ -1,0 +1,1 @@
+"""`tandem demo`: the real daemons and a small broker, on loopback."""

@@ -1,0 +1,45 @@
+"""The edge's daemon, assembled. A new feature adds its part to the list."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from common.link import Link
+from common.settings import EdgeSettings
+from edge.cameras import Cameras
+from edge.daemon import EdgeDaemon
+from edge.detection import Detection
+from edge.queue import FairQueue
+from edge.store.database import migrate, open_store
+from edge.viewing import Viewing
+from edge.workers import Worker
+from models.detectors import load_detector
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_edge(settings: EdgeSettings) -> Iterator[EdgeDaemon]:
+    store = open_store(settings)
+    migrate(store)
+    detector = load_detector(
+        settings.detector, kind=settings.detector_kind, threads=settings.detector_threads
+    )
+    log.info("detecting with %s on %s", detector.name, detector.provider)
+    link = Link(settings.broker)
+    viewing = Viewing(link)
+    parts = [
+        Detection(
+            link,
+            FairQueue(settings.queue_capacity, settings.longest_wait_s),
+            [Worker(detector)],
+            listeners=[viewing.show],
+        ),
+        viewing,
+        Cameras(link, store),
+    ]
+    try:
+        with EdgeDaemon(link, parts) as daemon:
+            yield daemon
+    finally:
+        store.dispose()
