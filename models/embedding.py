@@ -8,7 +8,7 @@ import numpy as np
 from common.boxes import Floats, Image
 from common.errors import TandemError
 from models.networks import RESNET18
-from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, resize, rgb_planes
+from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, bgra, resize, rgb_planes
 from models.runtime import Session, first_line, open_session
 
 USUAL_SIDE = 224
@@ -23,7 +23,7 @@ class Embedding:
         (self._input,) = session.get_inputs()
         self._output = session.get_outputs()[0].name
         _, *axes = self._input.shape
-        self._channels_last = axes[-1] == 3
+        self._channels_last = axes[-1] in (3, 4)
         sides = axes[:2] if self._channels_last else axes[1:]
         height, width = (side if isinstance(side, int) else USUAL_SIDE for side in sides)
         self._size = width, height
@@ -44,7 +44,7 @@ class Embedding:
 
 class _BuiltInEmbedding(Embedding):
     def _pixels(self, image: Image) -> Image:
-        return image
+        return bgra(image)
 
 
 def load_embedding(name: str = "resnet18", *, threads: int | None = None) -> Embedding:

@@ -34,6 +34,10 @@ def resize(image: Image, size: Size) -> Image:
     return np.asarray(cv2.resize(image, size))
 
 
+def bgra(image: Image) -> Image:
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA))
+
+
 def rgb_planes(image: Image) -> Floats:
     """BGR bytes as PyTorch models take them: planes of red, green and blue, from 0 to 1."""
     return np.asarray(cv2.dnn.blobFromImage(image, 1 / 255, swapRB=True)[0])

@@ -1,5 +1,7 @@
 """DETR (Carion et al., 2020), from weights named as the transformers library names them."""
 
+import re
+
 import numpy as np
 
 from models.building.graph import Operand, Tensor, Weights
@@ -8,6 +10,8 @@ from models.building.resnet import resnet
 
 _BACKBONE = "model.backbone.conv_encoder.model."
 _DEPTH, _HEADS, _WIDTH = 6, 8, 256
+# Rounding moves the boxes if it touches what attention compares, or the heads that answer.
+_TOLERATES_INT8 = re.compile(r"\.fc[12]|encoder\.layers.*(v|out)_proj")
 
 
 def detr(layers: FloatLayers, weights: Weights) -> dict[str, Tensor]:
@@ -18,8 +22,8 @@ def detr(layers: FloatLayers, weights: Weights) -> dict[str, Tensor]:
     graph = layers.graph
 
     def linear(name: str, x: Operand) -> Tensor:
-        product = graph("MatMul", x, weights[f"{name}.weight"].T)
-        return graph("Add", product, weights[f"{name}.bias"])
+        matrix, bias = weights[f"{name}.weight"].T, weights[f"{name}.bias"]
+        return layers.multiply(x, matrix, bias, exact=not _TOLERATES_INT8.search(name))
 
     def normalise(name: str, x: Tensor) -> Tensor:
         return graph("LayerNormalization", x, weights[f"{name}.weight"], weights[f"{name}.bias"])

@@ -13,7 +13,7 @@ Operand = Tensor | Array | np.generic
 Weights = Mapping[str, Array]
 
 _CONTRIB = "com.microsoft"
-_CONTRIB_OPERATORS = {"MatMulIntegerToFloat", "MultiHeadAttention", "QGemm", "QLinearAdd"}
+_CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "QLinearAdd"}
 
 
 class Graph:

@@ -8,10 +8,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from onnx import TensorProto
 
 from models.building.graph import Array, Graph, Operand, Tensor
 
 Ranges = Mapping[str, Sequence[float]]  # an activation's name: its lowest and highest value
+
+MID_GREY = 128
 
 
 class FloatLayers:
@@ -19,10 +22,10 @@ class FloatLayers:
         self.graph = Graph()
         self.activations: dict[str, Tensor] = {}
 
-    def enter(self, name: str, x: Tensor) -> Tensor:
-        """Bring a float tensor into these layers' number format."""
-        self.activations[name] = x
-        return x
+    def enter(self, pixels: Tensor) -> Tensor:
+        """Bytes less `MID_GREY`, in these layers' number format."""
+        floats = self.graph("Cast", pixels, to=TensorProto.FLOAT)
+        return self.graph("Sub", floats, np.float32(MID_GREY))
 
     def leave(self, x: Tensor) -> Tensor:
         """Turn the result of a layer back into floats."""
@@ -32,13 +35,21 @@ class FloatLayers:
         self, name: str, x: Tensor, weight: Array, bias: Array, *, stride: int, relu: bool
     ) -> Tensor:
         x = self.graph("Conv", x, weight, bias, **_geometry(weight, stride))
-        return self.enter(name, self.graph("Relu", x) if relu else x)
+        return self._noted(name, self.graph("Relu", x) if relu else x)
 
     def add_relu(self, name: str, first: Tensor, second: Tensor) -> Tensor:
-        return self.enter(name, self.graph("Relu", self.graph("Add", first, second)))
+        return self._noted(name, self.graph("Relu", self.graph("Add", first, second)))
 
     def pool(self, x: Tensor) -> Tensor:
         return self.graph("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+
+    def multiply(self, x: Operand, matrix: Array, bias: Array, *, exact: bool) -> Tensor:
+        """Floats in and out. Unless `exact`, the product may be worked out in fewer bits."""
+        return self.graph("Add", self.graph("MatMul", x, matrix), bias)
+
+    def _noted(self, name: str, x: Tensor) -> Tensor:
+        self.activations[name] = x
+        return x
 
 
 class Int8Layers(FloatLayers):
@@ -53,8 +64,9 @@ class Int8Layers(FloatLayers):
         self._largest_weight = largest_weight
         self._grids: dict[Tensor, tuple[np.float32, np.uint8]] = {}  # scale and zero point
 
-    def enter(self, name: str, x: Tensor) -> Tensor:
-        return self._rounded(name, "QuantizeLinear", [x])
+    def enter(self, pixels: Tensor) -> Tensor:
+        self._grids[pixels] = np.float32(1), np.uint8(MID_GREY)
+        return pixels
 
     def leave(self, x: Tensor) -> Tensor:
         return self.graph("DequantizeLinear", x, *self._grids[x])
@@ -68,7 +80,7 @@ class Int8Layers(FloatLayers):
             np.abs(weight).max(axis=(1, 2, 3)) / self._largest_weight,
             (np.abs(bias) + 1e-6) / scale / 2**24,
         ).astype(np.float32)
-        whole_weight = np.rint(weight / steps[:, None, None, None]).astype(np.int8)
+        whole_weight = _round_kernels(weight / steps[:, None, None, None], self._largest_weight)
         whole_bias = np.rint(bias / (scale * steps)).astype(np.int32)
         operands = [x, scale, zero, whole_weight, steps, np.zeros(len(steps), np.int8)]
         return self._rounded(name, "QLinearConv", operands, whole_bias, **_geometry(weight, stride))
@@ -81,6 +93,13 @@ class Int8Layers(FloatLayers):
         pooled = super().pool(x)
         self._grids[pooled] = self._grids[x]
         return pooled
+
+    def multiply(self, x: Operand, matrix: Array, bias: Array, *, exact: bool) -> Tensor:
+        if exact:
+            return super().multiply(x, matrix, bias, exact=True)
+        steps = np.abs(matrix).max(axis=0) / self._largest_weight
+        whole = np.rint(matrix / steps).astype(np.int8)
+        return self.graph("DynamicQuantizeMatMul", x, whole, steps, "", bias)
 
     def _rounded(
         self, name: str, operator: str, operands: Sequence[Any], *last: Operand, **attributes: Any
@@ -97,3 +116,16 @@ class Int8Layers(FloatLayers):
 def _geometry(weight: Array, stride: int) -> dict[str, list[int]]:
     side = weight.shape[-1]
     return {"kernel_shape": [side] * 2, "strides": [stride] * 2, "pads": [side // 2] * 4}
+
+
+def _round_kernels(weight: Array, largest: int) -> Array:
+    """Round each kernel so that its sum stays right too (after SQuant, Guo et al., 2022).
+
+    Neighbouring pixels are alike, so errors that cancel within a kernel do little harm.
+    """
+    taps = weight.reshape(*weight.shape[:2], -1)
+    floors = np.floor(taps)
+    fractions = taps - floors
+    ranks = (-fractions).argsort().argsort()
+    rounded = floors + (ranks < np.rint(fractions.sum(axis=-1, keepdims=True)))
+    return np.asarray(rounded.clip(-largest, largest), np.int8).reshape(weight.shape)

@@ -10,7 +10,7 @@ import numpy as np
 from common.boxes import SURE_SCORE, Floats, Image, Ints
 from models.detectors.base import Detector, from_centres
 from models.networks import DETR
-from models.pictures import Size, resize, scaled_size, size_of
+from models.pictures import Size, bgra, resize, scaled_size, size_of
 from models.runtime import Session
 
 CELL = 32  # the side, in pixels, of what the backbone sums up in one feature
@@ -48,7 +48,7 @@ def load_detr(threads: int | None) -> Detr:
 def detr_inputs(image: Image, input_size: Callable[[Size], Size] = budget_size) -> dict[str, Any]:
     width, height = size = input_size(size_of(image))
     positions = _positions(math.ceil(height / CELL), math.ceil(width / CELL))
-    return {"image": resize(image, size)[None], "positions": positions}
+    return {"image": bgra(resize(image, size))[None], "positions": positions}
 
 
 @lru_cache(maxsize=16)
