@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -20,9 +20,8 @@ MAX_PIXELS = 8192 * 8192
 # Each thread holds pictures of its own, and threads that work on whole frames also add delay.
 DECODER_THREADS = 2
 
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _STREAM_OPTIONS = {
-    "rtsp_transport": "tcp",
-    "allowed_media_types": "video",
     "analyzeduration": "500000",  # microseconds; frames read meanwhile arrive late, in a burst
     "protocol_whitelist": "http,https,tcp,tls,rtp,crypto,httpproxy",
 }
@@ -44,8 +43,9 @@ def open_video(source: Path | str) -> Iterator[InputContainer]:
         if isinstance(source, Path):
             container = av.open(source, options={"protocol_whitelist": "file"})
         else:
+            options = _STREAM_OPTIONS | (_RTSP_OPTIONS if source.startswith("rtsp") else {})
             timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
-            container = av.open(source, container_options=_STREAM_OPTIONS, timeout=timeout)
+            container = av.open(source, container_options=options, timeout=timeout)
         with container:
             # FFmpeg would happily draw a text file as a film of a terminal.
             if not container.streams.video or container.format.name == "tty":
@@ -94,10 +94,8 @@ def decode(
 
 def _packets(container: InputContainer) -> "Iterator[av.Packet[av.stream.Stream] | None]":
     """Packets of every stream, since sound that flows on would hide a stall. Then None."""
-    try:
+    with suppress(av.InvalidDataError, av.EOFError):  # cut short
         yield from (packet for packet in container.demux() if packet.size)
-    except (av.InvalidDataError, av.EOFError):
-        pass  # cut short
     yield None  # asks the decoder for the pictures it still holds
 
 

@@ -8,12 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
+from appliance.sources.health import LONGEST_I_FRAME_GAP_S
 from appliance.sources.pictures import Picture
 from appliance.sources.recording import DEFAULT_FPS, Timeline, read_recording
 from appliance.sources.urls import parse_url
 from common.errors import TandemError
-
-NO_PICTURE_S = 20.0  # longer than cameras leave between two I-frames
 
 
 class StoppedError(Exception):
@@ -97,7 +96,7 @@ class StreamFeed:
 
         def on_packet() -> None:
             pulse.beat()
-            if time.monotonic() - pictured_s > NO_PICTURE_S:
+            if time.monotonic() - pictured_s > LONGEST_I_FRAME_GAP_S:
                 raise TandemError("it sends nothing that can be decoded")
 
         try:

@@ -9,6 +9,8 @@ import numpy as np
 
 from common.boxes import Image
 
+FROZEN_S = 6.0
+LONGEST_I_FRAME_GAP_S = 20.0
 LOG_BURST_LINES = 10
 LOG_LINES_PER_S = 1 / 600
 
@@ -55,6 +57,7 @@ class FreezeWatch:
 
     A sensor's noise makes even an empty yard give pictures that were never seen before, at least
     at each I-frame. One picture, encoded again and again, comes out as the same few, bit for bit.
+    A camera whose I-frames turn out to be far apart is given that much longer from then on.
     """
 
     _SAMPLE_STEP = 3  # odd, so the samples fall on every part of the codec's blocks
@@ -65,9 +68,10 @@ class FreezeWatch:
         self._scene: Image = np.empty((0, 0), np.uint8)
         self._seen: deque[int] = deque(maxlen=self._REMEMBERED)
         self._news_s = 0.0
+        self._patience_s = FROZEN_S
 
-    def repeating_s(self, grey: Image, now_s: float) -> float:
-        """How long it has been since a picture was new."""
+    def frozen_s(self, grey: Image, now_s: float) -> float:
+        """For how long the stream has counted as frozen; 0 if it does not."""
         sample = np.ascontiguousarray(grey[:: self._SAMPLE_STEP, :: self._SAMPLE_STEP])
         if (
             sample.shape != self._scene.shape
@@ -77,6 +81,8 @@ class FreezeWatch:
             self._seen.clear()  # or a looping clip would be nothing new
         checksum = zlib.crc32(sample.data)
         if checksum not in self._seen:
+            if self._seen and (gap_s := now_s - self._news_s) <= LONGEST_I_FRAME_GAP_S:
+                self._patience_s = max(self._patience_s, gap_s + 1)
             self._seen.append(checksum)
             self._news_s = now_s
-        return now_s - self._news_s
+        return max(now_s - self._news_s - self._patience_s, 0)

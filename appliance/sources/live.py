@@ -18,8 +18,7 @@ from common.errors import TandemError
 from common.frames import Frame
 
 SILENT_S = 6.0
-FROZEN_S = 6.0
-FROZEN_RECONNECT_S = 30.0
+FROZEN_RECONNECT_S = 20.0
 FIRST_RETRY_S = 0.25
 LONGEST_RETRY_S = 5.0
 STOP_WAIT_S = 1.0
@@ -107,8 +106,8 @@ class LiveSource:
             with closing(self._feed.pictures(self._pulse)) as pictures:
                 for picture in pictures:
                     self._pulse.beat()
-                    repeating_s = self._take(picture)
-                    if min(repeating_s, self._arrived_s - started_s) > FROZEN_RECONNECT_S:
+                    frozen_s = self._take(picture)
+                    if min(frozen_s, self._arrived_s - started_s) > FROZEN_RECONNECT_S:
                         return FROZEN
         except StoppedError:
             raise
@@ -121,19 +120,19 @@ class LiveSource:
         return "the stream ended"
 
     def _take(self, picture: Picture) -> float:
-        """Queue `picture`, and return for how long the source has been repeating itself."""
+        """Queue `picture`, and return for how long the source has counted as frozen."""
         now_s = max(time.monotonic(), math.nextafter(self._arrived_s, math.inf))
         self._arrived_s = now_s
         watched = self._feed.can_freeze
-        repeating_s = self._freeze_watch.repeating_s(picture.grey, now_s) if watched else 0.0
+        frozen_s = self._freeze_watch.frozen_s(picture.grey, now_s) if watched else 0.0
         # Repeats are still handed on: if the scene is merely very still, nothing is lost.
-        self._fault = FROZEN if repeating_s > FROZEN_S else None
+        self._fault = FROZEN if frozen_s else None
         self._report()
         if self._rate_cap is None or self._rate_cap.take(now_s):
             picture = picture.cropped(self._crop) if self._crop else picture
             self._number += 1
             self._queue.put(Frame(self._number, now_s, picture.grey, picture.colour))
-        return repeating_s
+        return frozen_s
 
     def _report(self) -> None:
         with self._log_lock:

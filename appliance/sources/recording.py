@@ -102,7 +102,7 @@ def _read_folder(folder: Path, fps: float | None) -> Recording:
     files = [
         file
         for file in folder.iterdir()
-        if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
+        if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != "." and file.is_file()
     ]
     if not files:
         raise TandemError(f"it holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
