@@ -1,0 +1,38 @@
+"""Live pictures, on the channels `preview/<camera>` and `detected/<camera>`."""
+
+from common.classes import CLASS_NAMES
+from common.messages.viewing import LEASE_S, Detected, Preview, Watch
+from dashboard.feature import Feature
+from dashboard.fleet import Fleet
+from dashboard.site import Site
+
+feature = Feature()
+
+CHANNELS = {Preview: "preview/", Detected: "detected/"}
+
+
+@feature.service
+class Pictures:
+    """Asks for a camera's pictures while a browser watches, and hands each on as it came."""
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._fleet = site, site[Fleet]
+        site.listen(Preview, self._relay)
+        site.listen(Detected, self._relay)
+        site.every(LEASE_S / 5, self._renew_leases)
+        site.viewers.on_subscribe.append(self._renew_leases)
+
+    def _renew_leases(self) -> None:
+        viewers = self._site.viewers
+        for name in self._fleet.heard_names():
+            if any(viewers.watched(prefix + name) for prefix in CHANNELS.values()):
+                self._site.send(Watch(camera=name))
+
+    def _relay(self, picture: Preview | Detected) -> None:
+        message = picture.model_dump()
+        message["jpeg"] = picture.tail
+        for box in message["boxes"]:
+            box["label"] = CLASS_NAMES.get(box["class_id"], "object")
+        # Keyframes can be far apart, so a page that opens meanwhile is given the last.
+        keep = isinstance(picture, Detected) and picture.camera in self._fleet.heard_names()
+        self._site.viewers.publish(CHANNELS[type(picture)] + picture.camera, message, keep=keep)

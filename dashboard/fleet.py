@@ -1,0 +1,118 @@
+"""The cameras and the edge as they are now, from their heartbeats and the store."""
+
+import time
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import JsonValue
+from werkzeug.exceptions import NotFound
+
+from common.controls import Controls
+from common.errors import TandemError
+from common.messages.controls import overridden
+from common.messages.status import HEARTBEAT_S, SILENCE_S, CameraStatus, EdgeStatus
+from common.topics import MAX_CAMERAS
+from dashboard.health import Health, camera_health, edge_health
+from dashboard.routes import Model
+from dashboard.site import Site
+from edge.store.cameras import known_cameras
+
+ControlsState = Literal["applied", "pending", "refused"]
+
+
+class Camera(Model):
+    name: str
+    frames: int
+    """Since the camera started, as last reported."""
+    keyframes: int
+    """Since the camera started, as last reported."""
+    health: Health
+    controls: Controls
+    """As the operator wants them. `status.controls` are those in force."""
+    controls_state: ControlsState
+    status: CameraStatus | None
+    """The latest heartbeat. It is null while the camera is silent."""
+
+
+class Edge(Model):
+    health: Health
+    status: EdgeStatus | None
+    """The latest heartbeat. It is null while the edge is silent."""
+
+
+class Fleet:
+    """Publishes itself on the channel `fleet`, as `{edge, cameras}`."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._heard: dict[str, tuple[CameraStatus, float]] = {}
+        self._edge_heard: tuple[EdgeStatus | None, float] = (None, 0)
+        site.listen(CameraStatus, self._hear_camera)
+        site.listen(EdgeStatus, self._hear_edge)
+        site.every(HEARTBEAT_S, self.publish)
+
+    def edge(self) -> Edge:
+        status, heard_s = self._edge_heard
+        status = status if _is_recent(heard_s) else None
+        return Edge(health=edge_health(status, self._site.link.connected), status=status)
+
+    def cameras(self) -> list[Camera]:
+        stored, edge = known_cameras(self._site.store), self.edge().status
+        names = sorted({*stored, *self._heard}, key=lambda name: (name.casefold(), name))
+        return [self._describe(name, stored.get(name, {}), edge) for name in names]
+
+    def camera(self, name: str) -> Camera:
+        stored = known_cameras(self._site.store)
+        if name not in stored and name not in self._heard:
+            raise NotFound(f"there is no camera named {name!r}")
+        return self._describe(name, stored.get(name, {}), self.edge().status)
+
+    def heard_names(self) -> list[str]:
+        """The cameras that have spoken since the dashboard started. This reads no store."""
+        return list(self._heard)
+
+    def publish(self) -> None:
+        cameras = [camera.model_dump(mode="json") for camera in self.cameras()]
+        fleet = {"edge": self.edge().model_dump(mode="json"), "cameras": cameras}
+        self._site.viewers.publish("fleet", fleet, keep=True)
+
+    def _hear_camera(self, status: CameraStatus) -> None:
+        if status.camera in self._heard or len(self._heard) < MAX_CAMERAS:
+            self._heard[status.camera] = (status, time.monotonic())
+
+    def _hear_edge(self, status: EdgeStatus) -> None:
+        self._edge_heard = (status, time.monotonic())
+
+    def _describe(
+        self, name: str, overrides: Mapping[str, JsonValue], edge: EdgeStatus | None
+    ) -> Camera:
+        last, heard_s = self._heard.get(name, (None, 0))
+        status = last if _is_recent(heard_s) else None
+        controls, state = _wanted(last, overrides)
+        return Camera(
+            name=name,
+            frames=last.frames if last else 0,
+            keyframes=last.keyframes if last else 0,
+            health=camera_health(status, edge, self._site.link.connected),
+            controls=controls,
+            controls_state=state,
+            status=status,
+        )
+
+
+def _wanted(
+    last: CameraStatus | None, overrides: Mapping[str, JsonValue]
+) -> tuple[Controls, ControlsState]:
+    in_force = last.controls if last else Controls()
+    try:
+        wanted = overridden(in_force, overrides)
+    except TandemError:  # stored by another version of Tandem
+        return in_force, "refused"
+    if last and wanted == in_force:
+        return wanted, "applied"
+    refused = last and last.controls_problem and last.overrides == overrides
+    return wanted, "refused" if refused else "pending"
+
+
+def _is_recent(heard_s: float) -> bool:
+    return time.monotonic() - heard_s < SILENCE_S

@@ -1,0 +1,58 @@
+"""What keeps other websites out: checks of the host and the origin, and the response headers."""
+
+import ipaddress
+import socket
+from urllib.parse import urlsplit
+
+from flask import Response
+from werkzeug.exceptions import BadRequest, Forbidden
+from werkzeug.wrappers import Request
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+# No website can have a name under these, nor a name without a dot.
+PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
+        "img-src 'self' blob:; media-src 'self' blob:; connect-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def check_host(request: Request, own_name: str) -> None:
+    """Refuse a name that a website could have pointed at this machine (DNS rebinding)."""
+    name = (urlsplit(f"//{request.host}").hostname or "").removesuffix(".")
+    if name in (own_name.lower(), socket.gethostname().lower()):
+        return
+    if name and ("." not in name or name.endswith(PRIVATE_SUFFIXES)):
+        return
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        raise BadRequest(
+            f"the dashboard does not answer to the name {name!r}; use its address or local name"
+        ) from None
+
+
+def check_origin(request: Request) -> None:
+    """Refuse what a page of another site sent. Programs send no origin, and pass."""
+    if request.origin is not None and request.origin.partition("://")[2] != request.host:
+        raise Forbidden("this request came from another site")
+
+
+def check_own_script(request: Request) -> None:
+    """A cookie comes with any page's request, but no other site's page can add a header."""
+    if "X-Requested-With" not in request.headers:
+        raise Forbidden("a change needs an API token, or the header X-Requested-With")
+
+
+def add_headers(response: Response) -> Response:
+    response.headers.update(HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response

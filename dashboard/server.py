@@ -1,0 +1,73 @@
+"""Runs the dashboard under gunicorn, with the one worker that Socket.IO allows."""
+
+import logging
+import socket
+import time
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from common.errors import TandemError
+from common.settings import DashboardSettings
+from dashboard.app import create_app
+from dashboard.feature import find_features
+from dashboard.site import Site
+from dashboard.sockets import MAX_SOCKETS
+from edge.store.accounts import has_tables
+from edge.store.database import open_store
+
+log = logging.getLogger(__name__)
+
+REQUEST_THREADS = 16
+
+
+def serve(settings: DashboardSettings) -> None:
+    _wait_for_tables(settings)
+    _Server(settings, _listen(settings)).run()
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: DashboardSettings, listener: socket.socket) -> None:
+        self._settings = settings
+        self._options = {
+            "bind": f"fd://{listener.detach()}",
+            "workers": 1,
+            "worker_class": "gthread",
+            "threads": MAX_SOCKETS + REQUEST_THREADS,
+            "graceful_timeout": 1,  # open sockets never finish by themselves
+            "control_socket_disable": True,
+            "loglevel": "warning",
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        """Runs in the worker, so its threads start after the fork."""
+        site = Site(self._settings)
+        app = create_app(site, find_features())
+        site.start()
+        return app
+
+
+def _listen(settings: DashboardSettings) -> socket.socket:
+    """Bind here, because gunicorn meets a port in use with five seconds of retries."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    address = f"{settings.host}:{settings.port}"
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise TandemError(f"the dashboard cannot listen on {address}: {error.strerror}") from None
+    log.info("the dashboard is listening on %s", address)
+    return listener
+
+
+def _wait_for_tables(settings: DashboardSettings) -> None:
+    store = open_store(settings)
+    if not has_tables(store):
+        log.info("waiting for the edge to set up the database")
+        while not has_tables(store):
+            time.sleep(0.1)
+    store.dispose()  # no connection may cross the fork

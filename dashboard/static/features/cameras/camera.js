@@ -1,0 +1,93 @@
+// One camera: the last detected keyframe beside the live tracked frame. Features add the rest.
+
+import { api, url } from "../../js/api.js";
+import { el, setText } from "../../js/dom.js";
+import * as format from "../../js/format.js";
+import { subscribe } from "../../js/live.js";
+import { badge, card, heading, key, notice, stats } from "../../js/parts.js";
+import { DETECTED, Picture, livePicture } from "../../js/picture.js";
+import { strip, stripLegend } from "./strip.js";
+
+export default async function cameraPage({ name }, extend) {
+  const [cameras, edge] = await Promise.all([api.get("/api/cameras"), api.get("/api/edge"), api.get("/api/camera", { name })]);
+  const mine = (fleet) => fleet.cameras.find((camera) => camera.name === name);
+  let fleet = { cameras, edge };
+
+  const tracked = livePicture(name, { caption: (box) => `${box.label} ${box.id}` });
+  const detected = new Picture({
+    label: `Last detected keyframe of ${name}`,
+    colour: DETECTED,
+    caption: (box) => `${box.label} ${format.percent(box.score)}`,
+  });
+  detected.say("Waiting for a keyframe…");
+  detected.node.classList.add("live");
+  const [trackedNote, detectedNote] = [el("span.muted.small"), el("span.muted.small")];
+  tracked.paint((_, __, { frame }) => setText(trackedNote, `Frame ${format.number(frame)}`));
+  detected.paint((_, __, { frame, detection_s }) =>
+    setText(detectedNote, `Frame ${format.number(frame)}, in ${format.duration(detection_s)}`));
+
+  const [health, trouble, decisions, figures] = [badge(), notice(), strip(), cameraFigures()];
+  health.role = "status";
+  const watchers = [(camera) => {
+    const { level, summary, detail } = camera.health;
+    health.set(summary, level);
+    trouble.set(level === "good" ? "" : detail, level);
+    if (level === "bad" && !tracked.shown) tracked.say("No live picture");
+    decisions.set(camera.status?.decisions);
+    figures.set({ ...camera.status, edge: fleet.edge.status });
+  }];
+  subscribe(`detected/${name}`, (keyframe) => detected.show(keyframe));
+  subscribe("fleet", (news) => {
+    if (!mine(news)) return;
+    fleet = news;
+    watchers.forEach((watch) => watch(mine(fleet)));
+  });
+
+  const [wide, side] = [el(".stack"), el(".stack")];
+  extend({
+    name,
+    tracked,
+    detected,
+    addPanel(node, { order = 50, narrow = false } = {}) {
+      node.dataset.order = order;
+      const column = narrow ? side : wide;
+      column.insertBefore(node, [...column.children].find((other) => other.dataset.order > order) ?? null);
+    },
+    onCamera(watch) {
+      watchers.push(watch);
+      watch(mine(fleet));
+    },
+  });
+
+  return [
+    heading(name, el(".live", health), cameras.length > 1 && switcher(name, cameras)),
+    trouble,
+    el(".columns.pair",
+      card({ title: key("detected", "Detected at the edge"), beside: detectedNote }, detected.node),
+      card({ title: key("tracked", "Tracked live on the camera"), beside: trackedNote }, tracked.node)),
+    card({ title: "Decisions, frame by frame", beside: stripLegend() }, decisions, figures),
+    el(".panels", side, wide),
+  ];
+}
+
+function cameraFigures() {
+  const figures = stats({
+    "In view": (now) => format.number(now.objects),
+    "Frames/s": (now) => format.brief(now.frames_per_s),
+    "Keyframes/s": (now) => format.brief(now.keyframes_per_s),
+    "Camera queue": (now) => format.number(now.queue_length),
+    "Edge queue": (now) => format.number(now.edge?.queue_length),
+    "Handling delay": (now) => format.duration(now.handling_s),
+    "Waiting delay": (now) => format.duration(now.waiting_s),
+    "Frames dropped": (now) => format.number(now.dropped),
+    Unanswered: (now) => format.number(now.unanswered),
+  });
+  figures.classList.add("live", "dense");
+  return figures;
+}
+
+/** A link to the next camera, which shows that there are others without listing hundreds. */
+function switcher(name, cameras) {
+  const next = cameras[(cameras.findIndex((camera) => camera.name === name) + 1) % cameras.length];
+  return el("a.button", { href: url("/camera", { name: next.name }) }, "Next camera");
+}

@@ -1,0 +1,98 @@
+// Every camera live, under the edge that they share.
+
+import { url } from "../../js/api.js";
+import { el, fill } from "../../js/dom.js";
+import * as format from "../../js/format.js";
+import { subscribe } from "../../js/live.js";
+import { badge, card, empty, heading, loading, notice, stats } from "../../js/parts.js";
+import { livePicture } from "../../js/picture.js";
+import { strip } from "./strip.js";
+
+export default function overview(_, extend) {
+  const summary = badge();
+  const edge = edgeCard();
+  const grid = el(".tiles.cameras", loading());
+  const panels = el(".stack", edge);
+  const tiles = new Map();
+  const tileHooks = [];
+
+  subscribe("fleet", (fleet) => {
+    edge.set(fleet.edge);
+    if (!fleet.cameras.length || fleet.cameras.some(({ name }) => !tiles.has(name))) arrange(fleet.cameras);
+    for (const camera of fleet.cameras) tiles.get(camera.name).set(camera);
+    const troubled = fleet.cameras.filter(({ health }) => health.level !== "good").length;
+    if (troubled) summary.set(`${format.plural(troubled, "camera needs", "cameras need")} attention`, "warn");
+    else summary.set(tiles.size ? `${format.plural(tiles.size, "camera")} live` : "", "good");
+  });
+
+  function arrange(cameras) {
+    for (const { name } of cameras.filter(({ name }) => !tiles.has(name))) {
+      tiles.set(name, cameraTile(name));
+      tileHooks.forEach((hook) => hook(tiles.get(name)));
+    }
+    if (cameras.length) fill(grid, cameras.map(({ name }) => tiles.get(name).node));
+    else if (!grid.querySelector(".empty")) fill(grid, noCameras());
+  }
+
+  extend({
+    addPanel: (node) => panels.append(node),
+    onTile(hook) {
+      tileHooks.push(hook);
+      tiles.forEach((tile) => hook(tile));
+    },
+  });
+  summary.classList.add("live");
+  return [heading("Overview", summary), grid, panels];
+}
+
+function noCameras() {
+  return empty("No camera has joined yet",
+    "Run ", el("code", "tandem camera"), " on a Pi, with settings that name this site's broker. It appears here by itself.");
+}
+
+function cameraTile(name) {
+  const picture = livePicture(name);
+  const [health, trouble, decisions] = [badge(), notice(), strip()];
+  const figures = stats({
+    "In view": (status) => format.number(status?.objects),
+    "Frames/s": (status) => format.brief(status?.frames_per_s),
+    "Keyframes/s": (status) => format.brief(status?.keyframes_per_s),
+    Uplink: (status) => format.byteRate(status?.uplink_bytes_per_s),
+  });
+  figures.classList.add("compact", "live");
+  health.role = "status";
+  const link = el("a", { href: url("/camera", { name }) }, name);
+  const node = card({ title: link, beside: el(".live", health) }, picture.node, decisions, figures, trouble);
+  node.classList.add("tile");
+
+  function set(camera) {
+    const { level, summary, detail } = camera.health;
+    health.set(summary, level);
+    trouble.set(level === "good" ? "" : detail, level);
+    if (level === "bad" && !picture.shown) picture.say("No live picture");
+    decisions.set(camera.status?.decisions);
+    figures.set(camera.status);
+  }
+  return { name, node, picture, set };
+}
+
+function edgeCard() {
+  const [health, trouble] = [badge(), notice()];
+  const figures = stats({
+    Detector: (status) => status?.detector.split("/").at(-1) ?? "–",
+    "Runs on": (status) => status?.provider.replace("ExecutionProvider", "") ?? "–",
+    Load: (status) => format.percent(status?.load),
+    Queue: (status) => (status ? `${status.queue_length} of ${status.queue_capacity}` : "–"),
+    Detection: (status) => format.duration(status?.detection_s),
+    Answered: (status) => format.number(status?.answered),
+    Dropped: (status) => format.number(status && Object.values(status.dropped).reduce((sum, count) => sum + count, 0)),
+  });
+  figures.classList.add("live");
+  const node = card({ title: "Edge", beside: el(".live", health) }, figures, trouble);
+  node.set = ({ health: { level, summary, detail }, status }) => {
+    health.set(summary, level);
+    trouble.set(level === "good" ? "" : detail, level);
+    figures.set(status);
+  };
+  return node;
+}

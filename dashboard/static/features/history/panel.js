@@ -1,0 +1,53 @@
+// Charts of a camera's recent past.
+
+import { api } from "../../js/api.js";
+import { chart } from "../../js/charts.js";
+import { el } from "../../js/dom.js";
+import * as format from "../../js/format.js";
+import { card, choices, notice } from "../../js/parts.js";
+
+const REFRESH_MS = 2000;
+const CHARTS = [
+  { label: "Accuracy", show: format.percent, range: [0, 1], series: [{ measure: "accuracy", label: "Estimated from answers" }] },
+  { label: "Reward", series: [{ measure: "reward", label: "Mean of a frame", colour: "violet" }] },
+  {
+    label: "Delays",
+    show: format.duration,
+    series: [
+      { measure: "handling_s", label: "Handling" },
+      { measure: "waiting_s", label: "Waiting", colour: "rose" },
+      { measure: "round_trip_s", label: "Answer", colour: "blue" },
+    ],
+  },
+  { label: "Uplink", show: format.byteRate, series: [{ measure: "uplink_bytes_per_s", label: "Keyframes", colour: "detected" }] },
+];
+
+export default function addHistory({ name, addPanel }) {
+  const charts = CHARTS.map((options) => ({ ...options, node: chart({ ...options, height: 124 }) }));
+  const failure = notice();
+  let span = "minutes";
+  const spans = choices("Span", { minutes: "3 minutes", hour: "Hour", day: "Day" }, (chosen) => {
+    span = chosen;
+    refresh();
+  });
+  spans.set(span);
+
+  async function refresh() {
+    const asked = span;
+    try {
+      const history = await api.get("/api/camera/history", { name, span });
+      if (asked !== span) return;
+      for (const { node, series } of charts) node.set([history.times_s, ...series.map(({ measure }) => history[measure])]);
+      failure.set("");
+    } catch (error) {
+      failure.set(error.message, "bad");
+    }
+  }
+  (async function keepFresh() {
+    if (!document.hidden) await refresh();
+    setTimeout(keepFresh, REFRESH_MS);
+  })();
+
+  const grid = el(".columns.live", { "--column": "max(330px, 40%)" }, charts.map(({ label, node }) => el("div", el("h3", label), node)));
+  addPanel(card({ title: "History", beside: spans }, failure, grid), { order: 10 });
+}

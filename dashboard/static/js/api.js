@@ -1,0 +1,35 @@
+// Calls the JSON API. A refusal becomes an Error whose message is fit to show.
+
+const TIMEOUT_MS = 15000;
+
+/** `path` with a query. Empty values are left out, and a list repeats its key. */
+export function url(path, query = {}) {
+  const pairs = Object.entries(query)
+    .flatMap(([key, value]) => [value].flat().map((item) => [key, item]))
+    .filter(([, value]) => value !== null && value !== undefined && value !== "");
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+export const api = {
+  get: (path, query) => call("GET", url(path, query)),
+  post: (path, body, query) => call("POST", url(path, query), body),
+  put: (path, body, query) => call("PUT", url(path, query), body),
+  patch: (path, body, query) => call("PATCH", url(path, query), body),
+  delete: (path, query) => call("DELETE", url(path, query)),
+};
+
+async function call(method, address, body) {
+  const response = await fetch(address, {
+    method,
+    headers: { "Content-Type": "application/json", "X-Requested-With": "tandem" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(() => {
+    throw new Error("The dashboard does not answer.");
+  });
+  if (response.status === 401) location.assign(url("/sign-in", { next: location.pathname + location.search }));
+  if (response.status === 204) return null;
+  if (response.ok) return response.json();
+  const refusal = await response.json().catch(() => ({ error: `The dashboard answered ${response.status}.` }));
+  throw new Error(refusal.error);
+}

@@ -1,0 +1,73 @@
+// Charts over time, in the page's colours. A null is drawn as a gap.
+
+import uPlot from "../vendor/uplot-1.6.32/uPlot.esm.js";
+import { colour, el, setText } from "./dom.js";
+import * as format from "./format.js";
+import { key } from "./parts.js";
+
+const FONT = "11px Inter, system-ui, sans-serif";
+const PALETTE = ["tracked", "detected", "violet", "blue", "rose"];
+
+/**
+ * An element with `.set([xs, ...one list for each series], [firstX, lastX]?)`.
+ * `series` is a list of `{label, colour?, bars?}`, and `show` turns a value into text. `range` fixes
+ * the vertical axis, which otherwise includes zero. The xs are Unix seconds unless `showX` is given.
+ * The legend gives the values under the pointer, or else the latest.
+ */
+export function chart({ label, series, show = format.brief, range, showX, timeZone, height = 130 }) {
+  series = series.map((one, index) => ({ colour: PALETTE[index % PALETTE.length], value: el("b"), ...one }));
+  const moment = el("span");
+  const legend = el(".legend.row", series.map((one) => key(one.colour, one.label, one.value)), moment);
+  const node = el(".chart", { role: "group", "aria-label": label }, legend);
+  let span;
+
+  function showValues({ cursor: { idx }, data }) {
+    series.forEach((one, index) => {
+      const values = data[index + 1];
+      setText(one.value, show(values[idx ?? values.length - 1]));
+    });
+    const [first, last] = [data[0][0], data[0].at(-1)];
+    const showMoment = showX ?? ((x) => (last - first > 3600 ? format.dateTime : format.time)(x, timeZone));
+    setText(moment, Number.isInteger(idx) ? showMoment(data[0][idx]) : "");
+  }
+
+  const axis = { font: FONT, stroke: () => colour("muted"), ticks: { show: false } };
+  const plot = new uPlot({
+    width: 0,
+    height,
+    padding: [8, 12, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false }, points: { show: false } },
+    ...(timeZone && { tzDate: (x) => uPlot.tzDate(new Date(x * 1000), timeZone) }),
+    scales: {
+      x: { time: !showX, range: (_, first, last) => span ?? [first, last] },
+      y: { range: range ?? ((_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0) || (low ? 0 : 1), 0.1, true)) },
+    },
+    axes: [
+      { ...axis, size: 24, gap: 4, space: 90, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
+      { ...axis, size: 58, gap: 6, space: 24, grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
+    ],
+    series: [{}, ...series.map((one) => ({
+      stroke: () => colour(one.colour),
+      fill: () => colour(one.colour) + (one.bars ? "" : "18"),
+      width: one.bars ? 0 : 1.75,
+      points: { show: false },
+      ...(one.bars && { paths: uPlot.paths.bars({ size: [0.8, 48] }) }),
+    }))],
+    hooks: { setCursor: [showValues], setData: [showValues] },
+  }, [[], ...series.map(() => [])], node);
+
+  new ResizeObserver(() => plot.setSize({ width: node.clientWidth, height })).observe(node);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => plot.redraw());
+  node.set = (data, firstAndLast) => {
+    span = firstAndLast;
+    plot.setData(data);
+  };
+  return node;
+}
+
+function timeLabel(stepSeconds, timeZone) {
+  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23", second: stepSeconds < 60 ? "2-digit" : undefined };
+  const parts = stepSeconds < 86400 ? clock : { month: "short", day: "numeric" };
+  return (x) => new Date(x * 1000).toLocaleString(undefined, { ...parts, timeZone });
+}
