@@ -140,14 +140,15 @@ class Link:
         log.warning("dropped a message: %s", cause)
 
     def _on_message(self, kind: type[Message], _: Client, __: Any, raw: MQTTMessage) -> None:
+        payload = bytes(raw.payload)
         try:
-            kind.check_size(raw.payload)
+            kind.check_size(payload)
         except BadMessageError as error:
             self.reject(str(error))
             return
         with self._inbox_lock:
-            self._inbox.append((kind, raw.topic, raw.payload, time.monotonic()))
-            self._inbox_bytes += len(raw.payload)
+            self._inbox.append((kind, raw.topic, payload, time.monotonic()))
+            self._inbox_bytes += len(payload)
             while len(self._inbox) > INBOX_MESSAGES or self._inbox_bytes > INBOX_BYTES:
                 self._inbox_bytes -= len(self._inbox.popleft()[2])
                 self.dropped["inbox full"] += 1

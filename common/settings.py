@@ -1,6 +1,7 @@
 """Each daemon's settings, read from a strictly checked TOML file."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -29,12 +30,14 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _host_name(host: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[\w.:%]*", host):
+        raise ValueError("give only a host name or an IP address, with no scheme or port")
     host.encode("idna")  # what the resolver will do; its UnicodeError is a ValueError
     return host
 
 
 Folder = Annotated[Path, AfterValidator(_beside_the_file)]
-Host = Annotated[str, Field(pattern=r"^[\w.:%-]+$"), AfterValidator(_host_name)]
+Host = Annotated[str, AfterValidator(_host_name)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -73,10 +76,10 @@ class DaemonSettings(Section):
             )
         except UnicodeDecodeError:
             raise TandemError(f"{file} is not UTF-8 text, which TOML must be") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise TandemError(f"{file} is not valid TOML: {error}") from None
         except ValidationError as error:
             raise TandemError(f"{file}: {explain(error)}") from None
+        except (ValueError, RecursionError) as error:
+            raise TandemError(f"{file} is not valid TOML: {error}") from None
 
 
 class CameraSettings(DaemonSettings):

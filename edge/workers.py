@@ -48,7 +48,7 @@ class Worker:
         # Dropping only those boxes would turn a broken detector into "nothing there".
         if not (np.isfinite(found.boxes).all() and np.isfinite(found.scores).all()):
             raise TandemError("it returned numbers that are not finite")
-        has_area = (found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)
-        good = found[has_area].of_classes(CLASS_NAMES)
+        left, top, right, bottom = found.boxes.T
+        good = found[(right > left) & (bottom > top)].of_classes(CLASS_NAMES)
         size = image.shape[1], image.shape[0]
         return Result(good, size, len(found) - len(good), time.monotonic() - start_s)

@@ -1,12 +1,14 @@
 """A message on the wire is one line of JSON and then, after a newline, an optional binary tail."""
 
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from common.errors import TandemError
 from common.topics import CameraName, Topic
 from common.validation import explain
+
+Count = Annotated[int, Field(ge=0, lt=2**53)]  # what a float, and so a browser, can hold
 
 
 class BadMessageError(TandemError):

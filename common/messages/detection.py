@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeFloat
 
 from common.boxes import SURE_SCORE
 from common.messages.boxes import Boxes, Fraction
-from common.messages.codec import CameraMessage
+from common.messages.codec import CameraMessage, Count
 from common.topics import Topic
 
 # Drawn anew each time a camera starts, since its frame numbers then start again.
@@ -21,7 +21,7 @@ class Keyframe(CameraMessage):
     topic = Topic.KEYFRAME
 
     session: Session
-    frame: NonNegativeInt
+    frame: Count
     class_ids: tuple[int, ...] = Field(max_length=100)  # the only ones worth answering with
 
 
@@ -31,10 +31,10 @@ class KeyframeAnswer(CameraMessage):
     topic = Topic.ANSWER
 
     session: Session
-    frame: NonNegativeInt
+    frame: Count
     refusal: Refusal | None = None
     boxes: Boxes = ()
     sure_score: Fraction = SURE_SCORE
     waiting_s: NonNegativeFloat = 0  # in the edge's queue
     detection_s: NonNegativeFloat = 0
-    queue_length: NonNegativeInt = 0
+    queue_length: Count = 0

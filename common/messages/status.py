@@ -1,9 +1,9 @@
 """Heartbeats. Whoever has been silent for `SILENCE_S` is taken to be offline."""
 
-from pydantic import Field, JsonValue, NonNegativeInt
+from pydantic import Field, JsonValue
 
 from common.controls import Controls
-from common.messages.codec import CameraMessage, Message
+from common.messages.codec import CameraMessage, Count, Message
 from common.messages.detection import Session
 from common.topics import CameraName, Topic
 
@@ -30,18 +30,18 @@ class CameraStatus(CameraMessage):
     controls_problem: str | None = None  # why the overrides are not in force
     size: tuple[int, int] | None = None
 
-    frames: int = 0
-    keyframes: int = 0
-    dropped: int = 0  # frames that the camera had no time for
-    unanswered: int = 0  # keyframes that were refused or lost
-    ignored_answers: int = 0  # repeated or too late
-    bad_messages: int = 0
-    uplink_bytes: int = 0  # of keyframes
+    frames: Count = 0
+    keyframes: Count = 0
+    dropped: Count = 0  # frames that the camera had no time for
+    unanswered: Count = 0  # keyframes that were refused or lost
+    ignored_answers: Count = 0  # repeated or too late
+    bad_messages: Count = 0
+    uplink_bytes: Count = 0  # of keyframes
 
     frames_per_s: float = 0
     keyframes_per_s: float = 0
     uplink_bytes_per_s: float = 0
-    queue_length: int = 0
+    queue_length: Count = 0
     handling_s: float | None = None  # for one frame
     waiting_s: float | None = None  # for one frame
     round_trip_s: float | None = None
@@ -60,12 +60,12 @@ class EdgeStatus(Message):
 
     detector: str
     provider: str
-    queue_length: NonNegativeInt = 0
-    queue_capacity: int = 0
-    answered: int = 0
-    dropped: dict[str, int] = Field(default_factory=dict)  # keyframes, by cause
-    bad_messages: int = 0
-    bad_boxes: int = 0  # of no area or no known class, as the detector gave them
+    queue_length: Count = 0
+    queue_capacity: Count = 0
+    answered: Count = 0
+    dropped: dict[str, Count] = Field(default_factory=dict)  # keyframes, by cause
+    bad_messages: Count = 0
+    bad_boxes: Count = 0  # of no area or no known class, as the detector gave them
     load: float = 0  # the share of the last few seconds spent detecting
     detection_s: float | None = None
     clashes: tuple[CameraName, ...] = ()  # names that more than one camera is using
