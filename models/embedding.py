@@ -1,5 +1,7 @@
 """A picture as a vector, for judging how alike two frames are."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,55 +10,56 @@ import numpy as np
 from common.boxes import Floats, Image
 from common.errors import TandemError
 from models.networks import RESNET18
-from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, bgra, resize, rgb_planes
+from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, bgra, resize
 from models.runtime import Session, first_line, open_session
 
 USUAL_SIDE = 224
 
+Feeder = Callable[[Image], dict[str, Any]]  # from a BGR picture to a model's inputs
 
+
+@dataclass(frozen=True)
 class Embedding:
-    """The first output of an ONNX model that takes one picture."""
-
-    def __init__(self, name: str, session: Session) -> None:
-        self.name = name
-        self._session = session
-        (self._input,) = session.get_inputs()
-        self._output = session.get_outputs()[0].name
-        _, *axes = self._input.shape
-        self._channels_last = axes[-1] in (3, 4)
-        sides = axes[:2] if self._channels_last else axes[1:]
-        height, width = (side if isinstance(side, int) else USUAL_SIDE for side in sides)
-        self._size = width, height
+    name: str
+    session: Session
+    inputs: Feeder
 
     def embed(self, image: Image) -> Floats:
         """The vector of a whole BGR picture: squeezed to fit, since a crop would hide its edges."""
-        pixels = self._pixels(resize(image, self._size))
-        (vector,) = self._session.run([self._output], {self._input.name: pixels[None]})
-        return np.asarray(vector, np.float32).ravel()
-
-    def _pixels(self, image: Image) -> Any:
-        if self._input.type == "tensor(uint8)":  # such models normalise for themselves
-            rgb = image[..., ::-1]
-        else:
-            rgb = (rgb_planes(image).transpose(1, 2, 0) - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        return rgb if self._channels_last else rgb.transpose(2, 0, 1)
-
-
-class _BuiltInEmbedding(Embedding):
-    def _pixels(self, image: Image) -> Image:
-        return bgra(image)
+        return np.asarray(self.session.run(None, self.inputs(image))[0], np.float32).ravel()
 
 
 def load_embedding(name: str = "resnet18", *, threads: int | None = None) -> Embedding:
     """Open `resnet18`, or the ONNX file of an image classifier or embedding."""
     if name == RESNET18.name:
-        return _BuiltInEmbedding(name, RESNET18.open_fastest(threads=threads))
+        return Embedding(name, RESNET18.open_fastest(threads=threads), resnet18_inputs)
     if not (path := Path(name).expanduser()).is_file():
         raise TandemError(f"no embedding {name!r}: give resnet18 or an ONNX file")
     session = open_session(path, threads=threads)
     try:
-        embedding = Embedding(path.name, session)
+        embedding = Embedding(path.name, session, _imagenet_feeder(session))
         embedding.embed(np.zeros((USUAL_SIDE, USUAL_SIDE, 3), np.uint8))
     except Exception as error:
         raise TandemError(f"cannot run {name} on one picture: {first_line(error)}") from error
     return embedding
+
+
+def resnet18_inputs(image: Image) -> dict[str, Any]:
+    return {"image": bgra(resize(image, (USUAL_SIDE, USUAL_SIDE)))[None]}
+
+
+def _imagenet_feeder(session: Session) -> Feeder:
+    """RGB in the model's own size and layout, normalised as for ImageNet unless it takes bytes."""
+    (picture,) = session.get_inputs()
+    _, *axes = picture.shape
+    channels_last = axes[-1] == 3
+    sides = axes[:2] if channels_last else axes[1:]
+    height, width = (side if isinstance(side, int) else USUAL_SIDE for side in sides)
+
+    def inputs(image: Image) -> dict[str, Any]:
+        rgb: Any = resize(image, (width, height))[..., ::-1]
+        if picture.type != "tensor(uint8)":
+            rgb = (rgb / np.float32(255) - IMAGENET_MEAN) / IMAGENET_DEVIATION
+        return {picture.name: (rgb if channels_last else rgb.transpose(2, 0, 1))[None]}
+
+    return inputs

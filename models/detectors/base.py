@@ -7,7 +7,7 @@ import numpy as np
 
 from common.boxes import Detections, Floats, Image, Ints, suppress_overlaps
 from common.classes import CLASS_NAMES
-from models.pictures import size_of
+from models.pictures import Size, size_of
 from models.runtime import Session
 
 # COCO's ids in order, for models that number its 80 classes without gaps.
@@ -31,9 +31,9 @@ class Detector(ABC):
         """The objects in a BGR picture of any size, in its pixels, best first."""
         found = Detections(*self._propose(image), self.sure_score)
         found = found[found.scores > self.weak_score].of_classes(CLASS_NAMES)
-        found = found[np.isfinite(found.boxes).all(axis=1) & np.isfinite(found.scores)]
+        found = found[np.isfinite(found.boxes.sum(axis=1) + found.scores)]
         found = replace(found, boxes=found.boxes.clip(0, 1)).scaled(*size_of(image))
-        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]
+        found = found[(found.boxes[:, 2:] - found.boxes[:, :2]).min(axis=1) > 0]
         best = np.argsort(-found.scores, kind="stable")[:MOST_CANDIDATES]
         return suppress_overlaps(found[best], self.overlap)
 
@@ -47,8 +47,8 @@ def from_centres(boxes: Floats) -> Floats:
     return np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
 
 
-def as_fractions(boxes: Floats, size: tuple[int, int]) -> Floats:
-    return boxes / np.array(size * 2, np.float32)
+def as_fractions(boxes: Floats, size: Size) -> Floats:
+    return np.asarray(boxes / (*size, *size), np.float32)
 
 
 def coco_ids(indices: Ints) -> Ints:

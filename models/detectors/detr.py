@@ -14,7 +14,7 @@ from models.pictures import Size, bgra, resize, scaled_size, size_of
 from models.runtime import Session
 
 CELL = 32  # the side, in pixels, of what the backbone sums up in one feature
-BUDGET_CELLS = 480
+BUDGET_CELLS = 30 * 17  # 960x544
 
 
 def budget_size(size: Size) -> Size:

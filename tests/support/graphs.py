@@ -51,12 +51,13 @@ def write_yolo(path, layout="v8", index=0, names=None, sides=(BLOB_SIDE, BLOB_SI
     to_centre = floats([0.5, 0, -1, 0], [0, 0.5, 0, -1], [0.5, 0, 1, 0], [0, 0.5, 0, 1])
     centred = graph("MatMul", box, to_centre)
     chances = np.eye(len(names) if names else 80, dtype=np.float32)[index]
-    parts, shape = {
-        "v8": ([centred, graph("Mul", score, chances)], [1, -1, 1]),
-        "v5": ([centred, score, chances], [1, 1, -1]),
-        "end-to-end": ([box, score, floats(index)], [1, 1, -1]),
+    parts, shape, unused_after = {
+        "v8": ([centred, graph("Mul", score, chances)], [1, -1, 1], [0, 0, 2099]),
+        "v5": ([centred, score, chances], [1, 1, -1], [0, 6299, 0]),
+        "end-to-end": ([box, score, floats(index)], [1, 1, -1], [0, 299, 0]),
     }[layout]
     answer = graph("Reshape", graph("Concat", *parts, axis=0), np.array(shape))
+    answer = graph("Pad", answer, np.array([0, 0, 0, *unused_after]))
     metadata = {"names": repr(dict(enumerate(names)))} if names else None
     return save(path, graph, {"output0": answer}, metadata)
 

@@ -1,0 +1,73 @@
+"""Detectors side by side on labelled clips, against float32 DETR at its model card's size."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from appliance.sources import read_recording
+from common.boxes import Image
+from common.errors import TandemError
+from lab.labels import read_detections, read_labels
+from lab.scoring import Score, score_frame
+from models.detectors import Detector
+from models.detectors.detr import Detr
+from models.networks import DETR, FLOAT_BITS
+from models.pictures import coco_size
+from models.runtime import open_session
+
+
+@dataclass
+class Result:
+    """One detector's scores for each clip, and its time for each frame, resizing included."""
+
+    detector: Detector
+    scores: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
+    times_ms: list[float] = field(default_factory=list)
+
+    @property
+    def accuracy(self) -> float:
+        return statistics.mean(score.accuracy for score in self.scores.values())
+
+    @property
+    def median_ms(self) -> float:
+        return statistics.median(self.times_ms)
+
+
+def load_baseline(threads: int | None) -> Detector:
+    session = open_session(DETR.file(FLOAT_BITS), threads=threads, gpu=True)
+    return Detr("float32 detr, card size", session, coco_size)
+
+
+def spread_frames(video: Path, count: int) -> Iterator[tuple[int, Image]]:
+    """The number and picture of the middle frame in each of `count` equal parts of a recording."""
+    recording = read_recording(video)
+    length = recording.frame_count or sum(1 for _ in recording)
+    wanted = set(((np.arange(count) + 0.5) * length / count + 1).astype(int).tolist())
+    return ((frame.number, frame.colour()) for frame in recording if frame.number in wanted)
+
+
+def compare(detectors: Sequence[Detector], folder: Path, frames: int) -> list[Result]:
+    """The detectors take turns on each frame, so a busy machine slows them all alike."""
+    clips = sorted(labels.parent for labels in folder.glob("*/gt.txt"))
+    if not clips:
+        raise TandemError(f"no folder in {folder} holds video.mp4, gt.txt and det.txt")
+    results = [Result(detector) for detector in detectors]
+    for clip in clips:
+        ignore = clip / "ignore.txt"
+        labels = read_labels(clip / "gt.txt", ignore if ignore.exists() else None)
+        # det.txt is read only to learn which classes the labels cover.
+        answers = read_detections(clip / "det.txt").values()
+        classes = {kind for answer in answers for kind in answer.classes.tolist()}
+        for number, image in spread_frames(clip / "video.mp4", frames):
+            for result in results:
+                start_s = time.perf_counter()
+                found = result.detector.detect(image)
+                result.times_ms.append((time.perf_counter() - start_s) * 1000)
+                shown = found.sure().of_classes(classes).boxes
+                result.scores[clip.name] += score_frame(shown, labels, number)
+    return results
