@@ -1,6 +1,8 @@
 """Video files and network streams, decoded by FFmpeg through PyAV."""
 
+import errno
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,11 +17,12 @@ from common.boxes import Image
 from common.errors import TandemError
 
 OPEN_TIMEOUT_S = 8.0
-READ_TIMEOUT_S = 4.0
+READ_TIMEOUT_S = 3.0  # a stall takes two of these: the first only flushes FFmpeg's parser
 MAX_PIXELS = 8192 * 8192
 # Each thread holds pictures of its own, and threads that work on whole frames also add delay.
 DECODER_THREADS = 2
 
+_DEBIAN_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _STREAM_OPTIONS = {
     "analyzeduration": "500000",  # microseconds; frames read meanwhile arrive late, in a burst
@@ -43,9 +46,7 @@ def open_video(source: Path | str) -> Iterator[InputContainer]:
         if isinstance(source, Path):
             container = av.open(source, options={"protocol_whitelist": "file"})
         else:
-            options = _STREAM_OPTIONS | (_RTSP_OPTIONS if source.startswith("rtsp") else {})
-            timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
-            container = av.open(source, container_options=options, timeout=timeout)
+            container = _connect(source)
         with container:
             # FFmpeg would happily draw a text file as a film of a terminal.
             if not container.streams.video or container.format.name == "tty":
@@ -59,6 +60,28 @@ def open_video(source: Path | str) -> Iterator[InputContainer]:
         raise TandemError("it is not a video, or it is damaged") from None
     except (av.FFmpegError, OSError) as error:
         raise TandemError(str(error.strerror).lower()) from None
+
+
+def _connect(url: str) -> InputContainer:
+    options = _STREAM_OPTIONS | (_RTSP_OPTIONS if url.startswith("rtsp") else {})
+    secure = url.startswith(("https:", "rtsps:"))
+    if secure:
+        import ssl
+
+        # Trust what Python trusts: FFmpeg's own TLS library ignores SSL_CERT_FILE.
+        options["tls_verify"] = "1"
+        options["ca_file"] = ssl.get_default_verify_paths().cafile or _DEBIAN_CERTIFICATES
+    deadline_s = time.monotonic() + OPEN_TIMEOUT_S
+    try:
+        return av.open(url, container_options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S))
+    except av.FFmpegError as error:
+        if time.monotonic() >= deadline_s:  # RTSP reports its timeout as invalid data
+            raise TimeoutError from None
+        if error.errno != errno.EIO:
+            raise
+        # All that FFmpeg says of an unknown host or a bad certificate is "input/output error".
+        certificate = ", and that its certificate is trusted (see SSL_CERT_FILE)" * secure
+        raise TandemError(f"cannot connect; check the host's name{certificate}") from None
 
 
 def stated_fps(container: InputContainer) -> float | None:

@@ -101,6 +101,8 @@ class StreamFeed:
 
         try:
             with decoding.open_video(self._readings[0]) as container:
+                if container.format.name == "image2":
+                    raise TandemError("it is a snapshot; use the camera's RTSP or MJPEG address")
                 # A served file, or a playlist's segment, comes as fast as the network allows.
                 paced = bool(container.duration) or container.format.name in ("hls", "dash")
                 metronome = Metronome(pulse)

@@ -7,6 +7,7 @@ import json
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -15,6 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
 
+from tests.support.brokers import free_port, wait_until
 from tests.support.clips import walker_pictures
 
 
@@ -39,7 +41,7 @@ def problem_of(source, words="", *, until=None, timeout_s=40):
 
 
 @contextmanager
-def http_server(answer):
+def http_server(answer, certificate=None):
     """Serve each GET with `answer(request)`, and yield the server's `host:port`."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -51,6 +53,10 @@ def http_server(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
@@ -116,12 +122,12 @@ class MjpegCamera:
 class RtspCamera:
     """mediamtx, fed by ffmpeg. Readers must give `login` ("user:password") if there is one."""
 
-    def __init__(self, program, folder, *, login=None):
+    def __init__(self, program, folder, *, login=None, certificate=None):
         self._program, self._folder, self._login = program, folder, login
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        self._certificate = certificate
+        self._port = free_port()
         self.host = f"127.0.0.1:{self._port}"
-        self.url = f"rtsp://{self.host}/yard"
+        self.url = f"{'rtsps' if certificate else 'rtsp'}://{self.host}/yard"
         self._children = []
 
     def __enter__(self):
@@ -136,11 +142,15 @@ class RtspCamera:
             user, _, password = self._login.partition(":")
             digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
             reader |= {"user": user, "pass": f"sha256:{digest}"}
+        listener = {"rtspAddress": self.host}
+        if self._certificate:
+            listener = {"rtspsAddress": self.host, "rtspEncryption": "strict"}
+            listener |= dict.fromkeys(["rtspServerKey", "rtspServerCert"], str(self._certificate))
         settings = self._folder / "mediamtx.yml"
         settings.write_text(
             json.dumps(
                 {
-                    "rtspAddress": self.host,
+                    **listener,
                     "rtspTransports": ["tcp"],
                     **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
                     "authInternalUsers": [
@@ -152,10 +162,7 @@ class RtspCamera:
             )
         )
         self._spawn("mediamtx", settings)
-        deadline_s = time.monotonic() + 30
-        while not self._listening():
-            assert time.monotonic() < deadline_s, "mediamtx did not start"
-            time.sleep(0.05)
+        wait_until(self._listening)
         play = "-v error -nostdin -re -stream_loop -1 -i"
         send = "-c copy -f rtsp -rtsp_transport tcp"
         self._spawn("ffmpeg", *play.split(), clip, *send.split(), self.url)

@@ -1,6 +1,8 @@
 import gc
 import logging
 import shutil
+import socket
+import subprocess
 import time
 from itertools import pairwise
 
@@ -160,6 +162,14 @@ def test_a_source_dead_at_start_backs_off_logs_once_and_joins_later(caplog):
     assert [record.levelname for record in caplog.records] == ["WARNING", "INFO"]
 
 
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+def test_a_server_that_accepts_and_says_nothing(monkeypatch, scheme):
+    monkeypatch.setattr(decoding, "OPEN_TIMEOUT_S", 0.3)
+    server = socket.create_server(("127.0.0.1", 0))
+    with server, LiveSource(f"{scheme}://127.0.0.1:{server.getsockname()[1]}/yard") as source:
+        assert problem_of(source) == "it does not answer"
+
+
 def test_a_hundred_flaps_leave_nothing_behind(monkeypatch, caplog):
     monkeypatch.setattr(live, "FIRST_RETRY_S", 0)
     caplog.set_level(logging.INFO)
@@ -223,6 +233,66 @@ def test_rtsp_through_a_bad_day(hurried, program, walker, convert, tmp_path, cap
             problem_of(stranger, "password was refused")
     assert camera.url in caplog.text
     assert "s3" not in caplog.text + capfd.readouterr().err + source.name
+
+
+def test_damaged_h264_is_ridden_out_on_one_connection(convert, caplog, capfd):
+    whole = convert("whole.h264", "-g 5 -bf 0").read_bytes()
+    hurt = np.frombuffer(whole, np.uint8).copy()
+    hurt[100::97] ^= 0xFF
+    ending = convert("ending.h264", "-g 5 -bf 0 -s 160x90").read_bytes()
+    requests = []
+
+    def answer(request):
+        requests.append(request.path)
+        request.send_response(200)
+        request.end_headers()
+        request.wfile.write(whole + hurt.tobytes())
+        while True:
+            request.wfile.write(ending)
+            time.sleep(0.1)
+
+    with http_server(answer) as host, LiveSource(f"http://{host}/live.h264") as source:
+        frame_where(source, lambda frame: frame.size == (160, 90))
+    assert len(requests) == 1
+    assert len(caplog.records) <= 1
+    assert capfd.readouterr().err == ""
+
+
+@pytest.fixture
+def certificate(program, tmp_path):
+    """A self-signed certificate for 127.0.0.1, with its key, in one file."""
+    path = tmp_path / "camera.pem"
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
+    places = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "-", "-out", "-"]
+    path.write_bytes(subprocess.check_output([program("openssl"), *make.split(), *places]))
+    return path
+
+
+def needs_trust(address, certificate, monkeypatch):
+    with LiveSource(address) as source:
+        problem_of(source, "certificate")
+        assert source.next(0) is None
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        recovers(source)
+
+
+def test_https_checks_the_certificate(hurried, walker, certificate, monkeypatch):
+    clip = walker[0].read_bytes()
+    with http_server(lambda request: send_whole(request, clip), certificate) as host:
+        needs_trust(f"https://{host}/walker.mp4", certificate, monkeypatch)
+
+
+def test_rtsps_checks_the_certificate(hurried, program, convert, certificate, monkeypatch):
+    with RtspCamera(program, certificate.parent, certificate=certificate) as camera:
+        camera.start(convert("clip.mp4", "-g 5"))
+        needs_trust(camera.url, certificate, monkeypatch)
+
+
+def test_a_snapshot_address_is_explained(convert):
+    jpeg = convert("snapshot.jpg", "-frames:v 1").read_bytes()
+    server = http_server(lambda request: send_whole(request, jpeg))
+    with server as host, LiveSource(f"http://{host}/snapshot.jpg") as source:
+        problem_of(source, "snapshot")
 
 
 @pytest.mark.soak
