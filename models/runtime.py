@@ -1,7 +1,9 @@
-"""Opening ONNX models. Cameras import this, so it loads nothing but onnxruntime."""
+"""Opening ONNX models. Cameras import this, so it stays light."""
 
 from pathlib import Path
+from typing import Any
 
+import cv2
 import onnxruntime
 from onnxruntime import InferenceSession as Session
 
@@ -24,14 +26,16 @@ def open_session(model: Path | bytes, *, threads: int | None = None, gpu: bool =
     With `gpu`, CUDA is tried first; `get_providers()[0]` tells what the session really got.
     """
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or 0
+    # Left to choose, onnxruntime overlooks CPU quotas and pins each worker to one core.
+    options.intra_op_num_threads = threads or cv2.getNumberOfCPUs()
     options.log_severity_level = 4  # failures arrive as exceptions; do not print them as well
     # Idle workers must sleep: other daemons share these cores.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [CPU]
+    providers: list[Any] = [CPU]
     if gpu and has_cuda():
         onnxruntime.preload_dlls()
-        providers.insert(0, CUDA)
+        # By default cuDNN times every algorithm again for each new picture size.
+        providers.insert(0, (CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}))
     try:
         return Session(model, options, providers)
     except Exception as error:  # onnxruntime's errors share no narrower base

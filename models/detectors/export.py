@@ -1,6 +1,7 @@
 """Exporting torchvision's Faster R-CNN to ONNX. Nothing else in Tandem needs PyTorch."""
 
 import io
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,16 +59,17 @@ def export_faster_rcnn(model: Any, class_ids: Sequence[int] | None = None) -> by
             return found["boxes"], torch.tensor(ids)[found["labels"]], found["scores"]
 
     traced, outputs = io.BytesIO(), ["boxes", "labels", "scores"]
-    torch.onnx.export(
-        WithCocoIds().eval(),
-        (torch.rand(3, 360, 640),),
-        traced,
-        input_names=["image"],
-        output_names=outputs,
-        dynamic_axes={"image": {1: "height", 2: "width"}} | {n: {0: "found"} for n in outputs},
-        opset_version=17,
-        dynamo=False,  # torchvision's detectors are written for the tracing exporter
-    )
+    with warnings.catch_warnings(action="ignore"):  # pages on constants inside torchvision
+        torch.onnx.export(
+            WithCocoIds().eval(),
+            (torch.rand(3, 360, 640),),
+            traced,
+            input_names=["image"],
+            output_names=outputs,
+            dynamic_axes={"image": {1: "height", 2: "width"}} | {n: {0: "found"} for n in outputs},
+            opset_version=17,
+            dynamo=False,  # torchvision's detectors are written for the tracing exporter
+        )
     exported = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(exported, {KIND_KEY: "torchvision"})
     return bytes(exported.SerializeToString())
