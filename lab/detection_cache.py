@@ -16,7 +16,7 @@ _shared_detector = cache(load_detector)
 
 
 class DetectionCache:
-    """Call it with a frame of `video`. Results are stored one by one, so an interruption is free."""
+    """Call it with a frame of `video`. Each result is stored at once, and survives Ctrl-C."""
 
     def __init__(
         self,

@@ -1,0 +1,1 @@
+"""Following objects between answers, and fusing answers with what was followed."""
