@@ -13,7 +13,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` if the block succeeds."""
     if path.is_dir():
         raise TandemError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+    if path.is_relative_to("/dev") or path.is_fifo():  # such as /dev/stdout: never replace it
         yield path
         return
     partial = path.resolve().with_name(f".{uuid.uuid4().hex}.partial")
