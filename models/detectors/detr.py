@@ -14,7 +14,7 @@ from models.pictures import Size, bgra, resize, scaled_size, size_of
 from models.runtime import Session
 
 CELL = 32  # the side, in pixels, of what the backbone sums up in one feature
-BUDGET_CELLS = 30 * 17  # 960x544
+BUDGET_CELLS = 32 * 18  # 1024x576; fewer is faster, but starts to lose people
 
 
 def budget_size(size: Size) -> Size:
