@@ -74,8 +74,8 @@ class Cameras(Part):
             if change.camera not in self._members:
                 raise TandemError("no camera of that name has joined")
             member = self._members[change.camera]
-            values = member.overrides | change.changes
-            overridden(Controls(), values)
+            asked = member.overrides | change.changes
+            values = overridden(Controls(), asked).model_dump(mode="json", include=set(asked))
         except TandemError as error:
             self._link.reject(f"a change to {change.camera!r}: {error}")
             return

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field
 
 from common.boxes import SURE_SCORE
 from common.messages.boxes import Boxes, Fraction
@@ -11,6 +11,8 @@ from common.topics import Topic
 
 # Drawn anew each time a camera starts, since its frame numbers then start again.
 Session = Annotated[str, Field(max_length=32)]
+
+Seconds = Annotated[float, Field(ge=0, le=1e6)]  # bounded, so that sums of them stay finite
 
 Refusal = Literal["queue full", "too old", "bad picture", "detector failed"]
 
@@ -35,6 +37,6 @@ class KeyframeAnswer(CameraMessage):
     refusal: Refusal | None = None
     boxes: Boxes = ()
     sure_score: Fraction = SURE_SCORE
-    waiting_s: NonNegativeFloat = 0  # in the edge's queue
-    detection_s: NonNegativeFloat = 0
+    waiting_s: Seconds = 0  # in the edge's queue
+    detection_s: Seconds = 0
     queue_length: Count = 0

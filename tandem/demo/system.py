@@ -39,11 +39,10 @@ def run_demo(sources: Sequence[str], port: int, detector: str, detector_kind: st
         children.start("the edge", "edge", server | detection)
         for view in views:
             children.start(f"camera {view['name']}", "camera", daemon | view)
-        # The edge makes the tables that the dashboard reads.
-        _wait_for_heartbeats(children, broker, {view["name"] for view in views})
         children.start("the dashboard", "dashboard", server | {"host": HOST, "port": port})
-        from dashboard.signin import sign_in_path
+        from dashboard.signin import sign_in_path  # slow, so done while the others start
 
+        _wait_for_heartbeats(children, broker, {view["name"] for view in views})
         while not _page_answers(port):
             children.check()
             time.sleep(POLL_S)

@@ -67,6 +67,7 @@ def test_size_is_checked_before_anything_is_parsed():
     "fields",
     [
         {"waiting_s": float("nan")},
+        {"detection_s": 1e308},
         {"frame": -1},
         {"boxes": [{"edges": [0, 0, 1, 2], "score": 1, "class_id": 1}]},
         {"boxes": [{"edges": [0, 0, 1, 1], "score": 1, "class_id": 10**30}]},
