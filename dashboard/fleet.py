@@ -1,5 +1,6 @@
 """The cameras and the edge as they are now, from their heartbeats and the store."""
 
+import math
 import time
 from collections.abc import Mapping
 from typing import Literal
@@ -46,10 +47,10 @@ class Fleet:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._heard: dict[str, tuple[CameraStatus, float]] = {}
-        self._edge_heard: tuple[EdgeStatus | None, float] = (None, 0)
+        self._edge_heard: tuple[EdgeStatus | None, float] = (None, -math.inf)
         site.listen(CameraStatus, self._hear_camera)
         site.listen(EdgeStatus, self._hear_edge)
-        site.every(HEARTBEAT_S, self.publish)
+        site.every(HEARTBEAT_S, self._publish)
 
     def edge(self) -> Edge:
         status, heard_s = self._edge_heard
@@ -71,7 +72,7 @@ class Fleet:
         """The cameras that have spoken since the dashboard started. This reads no store."""
         return list(self._heard)
 
-    def publish(self) -> None:
+    def _publish(self) -> None:
         cameras = [camera.model_dump(mode="json") for camera in self.cameras()]
         fleet = {"edge": self.edge().model_dump(mode="json"), "cameras": cameras}
         self._site.viewers.publish("fleet", fleet, keep=True)
@@ -86,7 +87,7 @@ class Fleet:
     def _describe(
         self, name: str, overrides: Mapping[str, JsonValue], edge: EdgeStatus | None
     ) -> Camera:
-        last, heard_s = self._heard.get(name, (None, 0))
+        last, heard_s = self._heard.get(name, (None, -math.inf))
         status = last if _is_recent(heard_s) else None
         controls, state = _wanted(last, overrides)
         return Camera(

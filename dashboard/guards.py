@@ -1,8 +1,8 @@
 """What keeps other websites out: checks of the host and the origin, and the response headers."""
 
 import ipaddress
+import re
 import socket
-from urllib.parse import urlsplit
 
 from flask import Response
 from werkzeug.exceptions import BadRequest, Forbidden
@@ -27,10 +27,10 @@ HEADERS = {
 
 def check_host(request: Request, own_name: str) -> None:
     """Refuse a name that a website could have pointed at this machine (DNS rebinding)."""
-    name = (urlsplit(f"//{request.host}").hostname or "").removesuffix(".")
+    name = re.sub(r":\d+$", "", request.host).strip("[]").removesuffix(".").lower()
     if name in (own_name.lower(), socket.gethostname().lower()):
         return
-    if name and ("." not in name or name.endswith(PRIVATE_SUFFIXES)):
+    if re.fullmatch(r"[\w-]+", name) or name.endswith(PRIVATE_SUFFIXES):
         return
     try:
         ipaddress.ip_address(name)

@@ -26,11 +26,11 @@ def edge_health(edge: EdgeStatus | None, broker_connected: bool) -> Health:
         return _health(
             "bad", "Offline", "The edge is silent, so nothing new is recognised. Is it running?"
         )
-    if edge.load > BUSY_LOAD and edge.queue_length:
+    if edge.load > BUSY_LOAD:
         return _health(
             "warn",
             "Busy",
-            "Keyframes are waiting for the detector. Raise beta to make cameras ask for less.",
+            "The detector has no time to spare. Raise beta to make cameras ask for less.",
         )
     return _health("good", "Running", "The detector keeps up with the cameras.")
 
@@ -55,7 +55,7 @@ def camera_health(
         return _health("warn", "Controls refused", status.controls_problem)
     if LOST in status.decisions:
         return _health(
-            "warn", "Losing keyframes", "The edge or the uplink is overloaded. Raise alpha or beta."
+            "warn", "Losing keyframes", "The edge or uplink is overloaded. Raise alpha or beta."
         )
     if (status.waiting_s or 0) > LONG_WAIT_S:
         return _health("warn", "Delayed", "Frames wait long in queues, so the boxes lag behind.")

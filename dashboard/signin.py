@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from flask import Blueprint, Response, render_template, request
 from sqlalchemy import Engine
@@ -18,7 +19,6 @@ from dashboard.throttle import Throttle
 from edge.store import accounts
 from edge.store.accounts import Credential
 
-LINK_KEY_FILE = "sign-in-link.key"
 LINK_ACCOUNT = "demo"
 LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")  # browsers read //host and /\host as another site
 
@@ -30,20 +30,19 @@ FAILURES_BY_NAME = 20  # more, so that one bad neighbour cannot lock an account 
 def sign_in_path(settings: DashboardSettings) -> str:
     """The path and query of a link whose GET signs a browser in.
 
-    It works for as long as its key stays in the data folder. Without this call there is no key.
+    It works until the next link is made for the same port. Without this call there is none.
     """
-    file = settings.data_folder / LINK_KEY_FILE
-    if not file.exists():
-        settings.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file.touch(mode=0o600)
-        file.write_text(secrets.token_urlsafe(24))
-    return f"/sign-in/link?key={file.read_text()}"
+    key = secrets.token_urlsafe(24)
+    settings.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _key_file(settings).touch(mode=0o600)
+    _key_file(settings).write_text(key)
+    return f"/sign-in/link?key={key}"
 
 
 class Gate:
     def __init__(self, settings: DashboardSettings, store: Engine) -> None:
         self._store = store
-        self._key_file = settings.data_folder / LINK_KEY_FILE
+        self._key_file = _key_file(settings)
         # A cookie goes to every port of its host, so two dashboards need two names.
         self._cookie = f"tandem_session_{settings.port}"
         self._by_address = Throttle(FAILURES_BY_ADDRESS, FAILURE_WINDOW_S)
@@ -108,6 +107,10 @@ class Gate:
             secure=request.is_secure,
         )
         return response
+
+
+def _key_file(settings: DashboardSettings) -> Path:
+    return settings.data_folder / f"sign-in-link-{settings.port}.key"
 
 
 def _form(refusal: HTTPException | None = None) -> Response:

@@ -32,18 +32,16 @@ class Site:
     What they pass runs on one thread, which also carries the live pictures, so it must be quick.
     """
 
-    link: Link  # from `start` on
-
     def __init__(self, settings: DashboardSettings) -> None:
         self.settings = settings
         self.store = open_store(settings)
+        self.link = Link(settings.broker)
         self.gate = Gate(settings, self.store)
         self.viewers = Viewers()
         self.metrics = CollectorRegistry()
         self._services: dict[type, Any] = {Site: self}
         self._listeners: defaultdict[type[Message], list[Callable[[Any], None]]] = defaultdict(list)
         self._timers: list[_Timer] = []
-        self._stopping = threading.Event()
 
     def __getitem__(self, kind: type[Service]) -> Service:
         """The one service of this kind."""
@@ -68,15 +66,12 @@ class Site:
         return self.link.publish(message)
 
     def start(self) -> None:
-        self.link = Link(self.settings.broker, self._listeners)
+        self.link.listen(self._listeners)
         threading.Thread(target=self._run, name="site", daemon=True).start()
-
-    def stop(self) -> None:
-        self._stopping.set()
 
     def _run(self) -> None:
         with self.link:
-            while not self._stopping.is_set():
+            while True:
                 for message, _ in self.link.receive(TICK_S):
                     for handle in self._listeners[type(message)]:
                         _survive(handle, message)

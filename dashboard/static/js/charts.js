@@ -44,14 +44,14 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
       y: { range: range ?? ((_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0) || (low ? 0 : 1), 0.1, true)) },
     },
     axes: [
-      { ...axis, size: 24, gap: 4, space: 90, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
+      { ...axis, size: 24, gap: 4, space: 70, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
       { ...axis, size: 58, gap: 6, space: 24, grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
     ],
     series: [{}, ...series.map((one) => ({
       stroke: () => colour(one.colour),
       fill: () => colour(one.colour) + (one.bars ? "" : "18"),
       width: one.bars ? 0 : 1.75,
-      points: { show: false },
+      points: { show: false, size: 4, fill: () => colour(one.colour), filter: one.bars ? null : lonePoints },
       ...(one.bars && { paths: uPlot.paths.bars({ size: [0.8, 48] }) }),
     }))],
     hooks: { setCursor: [showValues], setData: [showValues] },
@@ -64,6 +64,12 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
     plot.setData(data);
   };
   return node;
+}
+
+/** A value between two gaps has no line to lie on, so it gets a dot. */
+function lonePoints({ data }, series) {
+  const known = (index) => Number.isFinite(data[series][index]);
+  return [...data[series].keys()].filter((index) => known(index) && !known(index - 1) && !known(index + 1));
 }
 
 function timeLabel(stepSeconds, timeZone) {

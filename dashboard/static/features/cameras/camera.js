@@ -4,8 +4,9 @@ import { api, url } from "../../js/api.js";
 import { el, setText } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { subscribe } from "../../js/live.js";
-import { badge, card, heading, key, notice, stats } from "../../js/parts.js";
+import { card, heading, key, stats } from "../../js/parts.js";
 import { DETECTED, Picture, livePicture } from "../../js/picture.js";
+import { healthWords } from "./health.js";
 import { strip, stripLegend } from "./strip.js";
 
 export default async function cameraPage({ name }, extend) {
@@ -22,17 +23,15 @@ export default async function cameraPage({ name }, extend) {
   detected.say("Waiting for a keyframe…");
   detected.node.classList.add("live");
   const [trackedNote, detectedNote] = [el("span.muted.small"), el("span.muted.small")];
-  tracked.paint((_, __, { frame }) => setText(trackedNote, `Frame ${format.number(frame)}`));
+  tracked.paint((_, __, { frame, known }) =>
+    setText(trackedNote, `Frame ${format.number(frame)}${known ? "" : ", objects unknown"}`));
   detected.paint((_, __, { frame, detection_s }) =>
     setText(detectedNote, `Frame ${format.number(frame)}, in ${format.duration(detection_s)}`));
 
-  const [health, trouble, decisions, figures] = [badge(), notice(), strip(), cameraFigures()];
-  health.role = "status";
+  const [health, decisions, figures] = [healthWords(), strip(), cameraFigures()];
   const watchers = [(camera) => {
-    const { level, summary, detail } = camera.health;
-    health.set(summary, level);
-    trouble.set(level === "good" ? "" : detail, level);
-    if (level === "bad" && !tracked.shown) tracked.say("No live picture");
+    health.set(camera.health);
+    if (camera.health.level === "bad" && !tracked.shown) tracked.say("No live picture");
     decisions.set(camera.status?.decisions);
     figures.set({ ...camera.status, edge: fleet.edge.status });
   }];
@@ -43,7 +42,7 @@ export default async function cameraPage({ name }, extend) {
     watchers.forEach((watch) => watch(mine(fleet)));
   });
 
-  const [wide, side] = [el(".stack"), el(".stack")];
+  const [wide, side] = [el(".stack.wide"), el(".stack.side")];
   extend({
     name,
     tracked,
@@ -60,13 +59,17 @@ export default async function cameraPage({ name }, extend) {
   });
 
   return [
-    heading(name, el(".live", health), cameras.length > 1 && switcher(name, cameras)),
-    trouble,
-    el(".columns.pair",
-      card({ title: key("detected", "Detected at the edge"), beside: detectedNote }, detected.node),
-      card({ title: key("tracked", "Tracked live on the camera"), beside: trackedNote }, tracked.node)),
-    card({ title: "Decisions, frame by frame", beside: stripLegend() }, decisions, figures),
-    el(".panels", side, wide),
+    el("div",
+      heading(name, cameras.length > 1 && switcher(name, cameras)),
+      el("p.row.muted", health.badge, health.detail)),
+    el(".camera-page",
+      el(".stack",
+        el(".columns.pair",
+          card({ title: key("detected", "Detected at the edge"), beside: detectedNote }, detected.node),
+          card({ title: key("tracked", "Tracked on the camera"), beside: trackedNote }, tracked.node)),
+        card({ title: "Decisions, frame by frame", beside: stripLegend() }, decisions, figures)),
+      side,
+      wide),
   ];
 }
 
@@ -77,16 +80,15 @@ function cameraFigures() {
     "Keyframes/s": (now) => format.brief(now.keyframes_per_s),
     "Camera queue": (now) => format.number(now.queue_length),
     "Edge queue": (now) => format.number(now.edge?.queue_length),
-    "Handling delay": (now) => format.duration(now.handling_s),
-    "Waiting delay": (now) => format.duration(now.waiting_s),
-    "Frames dropped": (now) => format.number(now.dropped),
+    Handling: (now) => format.duration(now.handling_s),
+    Waiting: (now) => format.duration(now.waiting_s),
+    Dropped: (now) => format.number(now.dropped),
     Unanswered: (now) => format.number(now.unanswered),
   });
   figures.classList.add("live", "dense");
   return figures;
 }
 
-/** A link to the next camera, which shows that there are others without listing hundreds. */
 function switcher(name, cameras) {
   const next = cameras[(cameras.findIndex((camera) => camera.name === name) + 1) % cameras.length];
   return el("a.button", { href: url("/camera", { name: next.name }) }, "Next camera");

@@ -4,8 +4,9 @@ import { url } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { subscribe } from "../../js/live.js";
-import { badge, card, empty, heading, loading, notice, stats } from "../../js/parts.js";
+import { badge, card, empty, heading, loading, stats } from "../../js/parts.js";
 import { livePicture } from "../../js/picture.js";
+import { healthWords } from "./health.js";
 import { strip } from "./strip.js";
 
 export default function overview(_, extend) {
@@ -41,8 +42,7 @@ export default function overview(_, extend) {
       tiles.forEach((tile) => hook(tile));
     },
   });
-  summary.classList.add("live");
-  return [heading("Overview", summary), grid, panels];
+  return [heading("Overview", el("span.live", summary)), grid, panels];
 }
 
 function noCameras() {
@@ -52,7 +52,7 @@ function noCameras() {
 
 function cameraTile(name) {
   const picture = livePicture(name);
-  const [health, trouble, decisions] = [badge(), notice(), strip()];
+  const [health, decisions] = [healthWords(), strip()];
   const figures = stats({
     "In view": (status) => format.number(status?.objects),
     "Frames/s": (status) => format.brief(status?.frames_per_s),
@@ -60,16 +60,13 @@ function cameraTile(name) {
     Uplink: (status) => format.byteRate(status?.uplink_bytes_per_s),
   });
   figures.classList.add("compact", "live");
-  health.role = "status";
   const link = el("a", { href: url("/camera", { name }) }, name);
-  const node = card({ title: link, beside: el(".live", health) }, picture.node, decisions, figures, trouble);
+  const node = card({ title: link, hint: health.detail, beside: health.badge }, picture.node, decisions, figures);
   node.classList.add("tile");
 
   function set(camera) {
-    const { level, summary, detail } = camera.health;
-    health.set(summary, level);
-    trouble.set(level === "good" ? "" : detail, level);
-    if (level === "bad" && !picture.shown) picture.say("No live picture");
+    health.set(camera.health);
+    if (camera.health.level === "bad" && !picture.shown) picture.say("No live picture");
     decisions.set(camera.status?.decisions);
     figures.set(camera.status);
   }
@@ -77,7 +74,7 @@ function cameraTile(name) {
 }
 
 function edgeCard() {
-  const [health, trouble] = [badge(), notice()];
+  const health = healthWords();
   const figures = stats({
     Detector: (status) => status?.detector.split("/").at(-1) ?? "–",
     "Runs on": (status) => status?.provider.replace("ExecutionProvider", "") ?? "–",
@@ -87,12 +84,11 @@ function edgeCard() {
     Answered: (status) => format.number(status?.answered),
     Dropped: (status) => format.number(status && Object.values(status.dropped).reduce((sum, count) => sum + count, 0)),
   });
-  figures.classList.add("live");
-  const node = card({ title: "Edge", beside: el(".live", health) }, figures, trouble);
-  node.set = ({ health: { level, summary, detail }, status }) => {
-    health.set(summary, level);
-    trouble.set(level === "good" ? "" : detail, level);
-    figures.set(status);
+  figures.classList.add("live", "dense");
+  const node = card({ title: "Edge", hint: health.detail, beside: health.badge }, figures);
+  node.set = (edge) => {
+    health.set(edge.health);
+    figures.set(edge.status);
   };
   return node;
 }

@@ -55,7 +55,7 @@ export default async function addControls({ name, addPanel, onCamera }) {
 
   states[0].role = "status";
   addPanel(card({ title: "Accuracy against cost", beside: states[0] }, presetChoice, sliders, costs), { order: 10, narrow: true });
-  addPanel(card({ title: "Policy, classes and caps", beside: states[1] }, others), { order: 20 });
+  addPanel(card({ title: "Policy, classes and caps", beside: states[1] }, others), { order: 20, narrow: true });
   onCamera(show);
 }
 

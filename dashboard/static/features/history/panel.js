@@ -7,6 +7,7 @@ import * as format from "../../js/format.js";
 import { card, choices, notice } from "../../js/parts.js";
 
 const REFRESH_MS = 2000;
+const FEWEST_POINTS = 20;
 const CHARTS = [
   { label: "Accuracy", show: format.percent, range: [0, 1], series: [{ measure: "accuracy", label: "Estimated from answers" }] },
   { label: "Reward", series: [{ measure: "reward", label: "Mean of a frame", colour: "violet" }] },
@@ -37,7 +38,11 @@ export default function addHistory({ name, addPanel }) {
     try {
       const history = await api.get("/api/camera/history", { name, span });
       if (asked !== span) return;
-      for (const { node, series } of charts) node.set([history.times_s, ...series.map(({ measure }) => history[measure])]);
+      // A short record fills the charts, instead of hiding at their right edge.
+      const first = Math.min(history.uplink_bytes_per_s.findIndex((mean) => mean !== null), history.times_s.length - FEWEST_POINTS);
+      for (const { node, series } of charts) {
+        node.set(["times_s", ...series.map(({ measure }) => measure)].map((column) => history[column].slice(Math.max(first, 0))));
+      }
       failure.set("");
     } catch (error) {
       failure.set(error.message, "bad");
