@@ -31,6 +31,7 @@ FILES = {
     "yolo v8": (None, lambda path: graphs.write_yolo(path, "v8", index=16)),
     "yolo v5": (None, lambda path: graphs.write_yolo(path, "v5", index=16)),
     "yolo end to end": (None, lambda path: graphs.write_yolo(path, "end-to-end", index=16)),
+    "yolo, float16": (None, lambda path: graphs.write_yolo(path, index=16, dtype=np.float16)),
     "yolo, oblong": (None, lambda path: graphs.write_yolo(path, index=16, sides=(384, 640))),
     "yolo, any size": (None, lambda path: graphs.write_yolo(path, index=16, sides=("h", "w"))),
     "yolo, own classes": (None, lambda path: graphs.write_yolo(path, index=1, names=["x", "Dog"])),

@@ -43,9 +43,11 @@ def write_blob_detector(path):
     return write_yolo(path)
 
 
-def write_yolo(path, layout="v8", index=0, names=None, sides=(BLOB_SIDE, BLOB_SIDE)):
+def write_yolo(
+    path, layout="v8", index=0, names=None, sides=(BLOB_SIDE, BLOB_SIDE), dtype=np.float32
+):
     graph = Graph()
-    image = graph.input("images", np.float32, [1, 3, *sides])
+    image = graph("Cast", graph.input("images", dtype, [1, 3, *sides]), to=TensorProto.FLOAT)
     planes = graph("Squeeze", image, np.array([0]))
     box, score = red_box(graph, planes, floats(1, 0, 0), tolerance=0.4)
     to_centre = floats([0.5, 0, -1, 0], [0, 0.5, 0, -1], [0.5, 0, 1, 0], [0, 0.5, 0, 1])
