@@ -4,6 +4,7 @@ A camera writes only under `camera/<its name>/` and reads only `inbox/<its name>
 edge's status, so a broker's access rules can confine it with two patterns.
 """
 
+import unicodedata
 from enum import Enum, unique
 from typing import Annotated
 from urllib.parse import quote
@@ -16,8 +17,9 @@ MAX_CAMERAS = 256
 
 
 def _plain(name: str) -> str:
-    if not name.isprintable() or name != name.strip():
-        raise ValueError("a name is printable text with no space at either end")
+    breaks_lines = any(unicodedata.category(letter) in ("Cc", "Zl", "Zp") for letter in name)
+    if breaks_lines or name != name.strip():
+        raise ValueError("a name is one line, with no control character and no space at an end")
     return name
 
 

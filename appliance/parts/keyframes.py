@@ -46,7 +46,7 @@ class Keyframes(CameraPart):
         self._decisions: dict[int, str] = {}
         self._edge_heard_s = -math.inf
         self._edge_is_silent = False
-        self._sent = self._sent_bytes = self._ignored = 0
+        self._sent = self._sent_bytes = self._unsent = self._ignored = 0
         self._recent, self._recent_bytes = Recent(), Recent()
         self._round_trips_s: deque[float] = deque(maxlen=8)
 
@@ -62,6 +62,7 @@ class Keyframes(CameraPart):
             camera = self._rig.camera
             camera.receive(Answer(frame.number, None, edge_queue=camera.edge_queue), now_s)
             self._mark(frame.number, LOST)
+            self._unsent += 1
 
     def tick(self, now_s: float) -> None:
         for number, away in list(self._away.items()):
@@ -79,7 +80,8 @@ class Keyframes(CameraPart):
             "keyframes_per_s": self._recent.per_second(now_s),
             "uplink_bytes": self._sent_bytes,
             "uplink_bytes_per_s": self._recent_bytes.per_second(now_s),
-            "unanswered": self._rig.camera.unanswered,
+            "unanswered": self._rig.camera.unanswered - self._unsent,
+            "unsent": self._unsent,
             "ignored_answers": self._ignored,
             "round_trip_s": fmean(self._round_trips_s) if self._round_trips_s else None,
             "decisions": "".join(self._decisions.values()),

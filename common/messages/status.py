@@ -34,6 +34,7 @@ class CameraStatus(CameraMessage):
     keyframes: Count = 0
     dropped: Count = 0  # frames that the camera had no time for
     unanswered: Count = 0  # keyframes that were refused or lost
+    unsent: Count = 0  # keyframes held back, with the edge away or the uplink full
     ignored_answers: Count = 0  # repeated or too late
     bad_messages: Count = 0
     uplink_bytes: Count = 0  # of keyframes

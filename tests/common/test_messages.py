@@ -17,7 +17,7 @@ from common.messages.status import CameraStatus, EdgeStatus
 from common.messages.viewing import Watch
 from common.topics import MAX_CAMERAS, ROOT, Topic
 
-NAMES = ["a/#", "<b>", "入口", "+", "%2F", "{camera}", "$SYS"]
+NAMES = ["a/#", "<b>", "入口", "+", "%2F", "{camera}", "$SYS", "東\u3000門", "👩\u200d🌾"]
 
 
 def keyframe(camera="yard", tail=b""):
@@ -33,7 +33,7 @@ def test_any_name_is_one_level_of_a_topic(name):
 
 
 @pytest.mark.parametrize("name", ["", " yard", "a\nb", "a\0", "x" * 65])
-def test_a_name_is_short_and_printable(name):
+def test_a_name_is_one_short_line(name):
     with pytest.raises(ValidationError):
         Watch(camera=name)
 

@@ -173,6 +173,7 @@ def test_on_a_slow_uplink_the_camera_sends_less_and_answers_stay_fresh(site):
         last = site.status(lambda status: status.frames > first.frames + 60)
         assert last.keyframes - first.keyframes < (last.frames - first.frames) / 3
         assert last.objects == 1
+        assert last.unsent > first.unsent
         site.observer.next(KeyframeAnswer, lambda answer: answer.frame > first.frames + 30)
 
 
