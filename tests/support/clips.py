@@ -10,7 +10,7 @@ from common.video import VideoWriter
 ROUND_TRIP_FRAMES = 60
 
 
-def _texture(rng, width, height, darkest, brightest):
+def texture(rng, width, height, darkest, brightest):
     """Smooth blobs, which survive compression and give optical flow corners to hold."""
     coarse = rng.random((height // 5 + 2, width // 5 + 2), np.float32)
     shade = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC).clip(0, 1)
@@ -21,8 +21,8 @@ def walker_pictures(*, frames=60, size=(320, 240)):
     """Yield each BGR picture with its true box. Every 60 frames the walker is where it began."""
     width, height = size
     rng = np.random.default_rng(0)
-    background = _texture(rng, width, height, (50, 50, 30), (170, 170, 110))
-    walker = _texture(rng, width // 8, height // 3, (0, 0, 190), (70, 70, 255))
+    background = texture(rng, width, height, (50, 50, 30), (170, 170, 110))
+    walker = texture(rng, width // 8, height // 3, (0, 0, 190), (70, 70, 255))
     rows, columns = walker.shape[:2]
     for index in range(frames):
         sway = -math.cos(2 * math.pi * index / ROUND_TRIP_FRAMES)

@@ -1,0 +1,1 @@
+"""Measurements, each with its baselines beside it."""
