@@ -17,6 +17,7 @@ from dashboard.site import Site
 MAX_SOCKETS = 64  # each holds one of the server's threads
 MAX_INCOMING_BYTES = 256 * 1024
 RECHECK_S = 2.0
+PING_S, PONG_S = 5, 10
 
 Channels = TypeAdapter[list[str]](Annotated[list[str], Field(max_length=4 * MAX_CAMERAS)])
 
@@ -33,8 +34,8 @@ class Sockets:
             cors_allowed_origins=[],  # turns its own check off, for `guards.check_origin`
             max_http_buffer_size=MAX_INCOMING_BYTES,
             manage_session=False,
-            ping_interval=5,
-            ping_timeout=10,
+            ping_interval=PING_S,
+            ping_timeout=PONG_S,
         )
         self._io.on_event("connect", self._connect)
         self._io.on_event("disconnect", self._disconnect)
@@ -56,6 +57,8 @@ class Sockets:
                     raise ServiceUnavailable(f"{MAX_SOCKETS} pages are open already")
             except HTTPException as refusal:
                 return refusal(environ, start_response)
+            # Socket.IO forgets a silent browser, but would leave its threads reading for ever.
+            environ["gunicorn.socket"].settimeout(PING_S + PONG_S)
         return self._inner(environ, start_response)
 
     def _connect(self, _: object = None) -> None:

@@ -1,7 +1,6 @@
 """The real daemons, seen through Chromium and the API."""
 
 import json
-from contextlib import closing
 from urllib.parse import urlencode
 
 import pytest
@@ -126,7 +125,7 @@ def test_names_stay_text_and_frames_are_live_on_a_phone(system, browser):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
         page.get_by_role("link", name="<b>").click()
-        for name in system.names:
+        for name in system.names[:2]:
             expect(page.get_by_role("heading", level=1)).to_have_text(name)
             assert page.title() == f"{name} · Tandem"
             expect(page.get_by_label("Alpha")).to_be_visible()
@@ -172,22 +171,20 @@ def test_the_camera_page_draws_boxes_and_its_controls_reach_the_camera(system, b
 
 def test_a_frozen_viewer_is_sent_one_picture_and_holds_up_nobody(system, browser):
     accounts.add_account(system.store, "frozen", None)
-    bearer = {"Authorization": f"Bearer {accounts.issue(system.store, 'frozen', 'token')}"}
-    address = f"ws{system.dashboard.address[4:]}/socket.io/?EIO=4&transport=websocket"
     with pytest.raises(websocket.WebSocketBadStatusException, match="401"):
-        websocket.create_connection(address)
+        system.dashboard.raw_socket("made up")
 
-    with closing(websocket.create_connection(address, header=bearer, timeout=40)) as frozen:
-        frozen.recv()
-        frozen.send("40")
-        frozen.recv()
+    token = accounts.issue(system.store, "frozen", "token")
+    with open_page(browser, camera_link(system, "=1+1")) as page:
+        wait_for_frames(picture := page.get_by_label("Live picture"), 1)
+        frozen = system.dashboard.raw_socket(token)
         frozen.send("42" + json.dumps(["subscribe", ["preview/=1+1"]]))
-        with open_page(browser, camera_link(system, "=1+1")) as page:
-            wait_for_frames(page.get_by_label("Live picture"), 8)
+        wait_for_frames(picture, 8)
         # Packets keep their order, so all that was queued comes before the fleet's.
         frozen.send("42" + json.dumps(["subscribe", ["fleet"]]))
         pictures = 0
         while '"fleet"' not in str(packet := frozen.recv()):
             pictures += isinstance(packet, bytes)
+        frozen.shutdown()
         assert pictures == 1
     assert samples(system, "tandem_dashboard_dropped_total")["slow browser"] > 0

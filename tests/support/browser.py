@@ -3,6 +3,7 @@
 import socket
 from contextlib import contextmanager
 
+import websocket
 from playwright.sync_api import expect, sync_playwright
 
 from common.settings import DashboardSettings
@@ -52,13 +53,23 @@ class Dashboard:
     def running(self):
         file = self.settings.data_folder / f"dashboard-{self.settings.port}.toml"
         table = self.settings.model_dump(mode="json", exclude={"broker": {"password"}})
-        with daemon_process("dashboard", file, table) as process:
+        with daemon_process("dashboard", file, table) as self.process:
             try:
                 wait_until(self._is_listening)
                 yield self
             finally:
-                process.terminate()  # killing gunicorn would leave its worker behind
-                process.wait()
+                self.process.terminate()  # killing gunicorn would leave its worker behind
+                self.process.wait()
+
+    def raw_socket(self, token):
+        """A Socket.IO connection that acknowledges nothing and answers no ping."""
+        address = f"ws://{HOST}:{self.settings.port}/socket.io/?EIO=4&transport=websocket"
+        header = {"Authorization": f"Bearer {token}"}
+        connection = websocket.create_connection(address, header=header, timeout=PATIENCE_MS / 1000)
+        connection.recv()
+        connection.send("40")
+        connection.recv()
+        return connection
 
     def _is_listening(self):
         with socket.socket() as probe:

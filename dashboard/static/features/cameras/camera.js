@@ -82,8 +82,7 @@ function cameraFigures() {
     "Edge queue": (now) => format.number(now.edge?.queue_length),
     Handling: (now) => format.duration(now.handling_s),
     Waiting: (now) => format.duration(now.waiting_s),
-    Dropped: (now) => format.number(now.dropped),
-    Unanswered: (now) => format.number(now.unanswered),
+    "Frames dropped": (now) => format.number(now.dropped),
   });
   figures.classList.add("live", "dense");
   return figures;
