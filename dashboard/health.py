@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from common.messages.status import LOST, CameraStatus, EdgeStatus
+from common.messages.status import ANSWERED, LOST, CameraStatus, EdgeStatus
 from dashboard.routes import Model
 
 BUSY_LOAD = 0.9
 LONG_WAIT_S = 0.5
+RECENT_KEYFRAMES = 3
 
 Level = Literal["good", "warn", "bad"]
 
@@ -53,7 +54,8 @@ def camera_health(
         return _health("warn", "No answers", "With no recent answer, what is in view is unknown.")
     if status.controls_problem:
         return _health("warn", "Controls refused", status.controls_problem)
-    if LOST in status.decisions:
+    outcomes = [letter for letter in status.decisions if letter in (ANSWERED, LOST)]
+    if LOST in outcomes[-RECENT_KEYFRAMES:]:
         return _health(
             "warn", "Losing keyframes", "The edge or uplink is overloaded. Raise alpha or beta."
         )

@@ -22,6 +22,7 @@ def status(**fields):
         (status(objects=None), EDGE, "No answers"),
         (status(controls_problem="unknown policy"), EDGE, "Controls refused"),
         (status(decisions="ttxta"), EDGE, "Losing keyframes"),
+        (status(decisions="xtatatatk"), EDGE, "Live"),
         (status(waiting_s=2), EDGE, "Delayed"),
     ],
 )

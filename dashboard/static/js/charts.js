@@ -35,7 +35,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
   const plot = new uPlot({
     width: 0,
     height,
-    padding: [8, 12, 0, 0],
+    padding: [8, 24, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     ...(timeZone && { tzDate: (x) => uPlot.tzDate(new Date(x * 1000), timeZone) }),
@@ -44,7 +44,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
       y: { range: range ?? ((_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0) || (low ? 0 : 1), 0.1, true)) },
     },
     axes: [
-      { ...axis, size: 24, gap: 4, space: 70, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
+      { ...axis, size: 26, gap: 9, space: 70, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
       { ...axis, size: 58, gap: 6, space: 24, grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
     ],
     series: [{}, ...series.map((one) => ({

@@ -59,7 +59,7 @@ export default async function cameraPage({ name }, extend) {
   });
 
   return [
-    el("div",
+    el(".stack", { "--gap": "6px" },
       heading(name, cameras.length > 1 && switcher(name, cameras)),
       el("p.row.muted", health.badge, health.detail)),
     el(".camera-page",
