@@ -4,10 +4,11 @@ import heapq
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from appliance.core import Answer, Camera, Outcome, Step
 from common.boxes import Detections, Tracks
@@ -114,13 +115,12 @@ class Request:
     detected: Detected
 
 
-@dataclass(order=True, frozen=True)
-class _Event:
+class _Event(NamedTuple):
     tick: int
     turn: _Turn
-    sequence: int
-    at_s: float = field(compare=False)
-    action: Callable[[], Handled | Answered | None] = field(compare=False)
+    sequence: int  # unique, so the fields after it are never compared
+    at_s: float
+    action: Callable[[], Handled | Answered | None]
 
 
 class _Replay:
