@@ -19,6 +19,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
   const moment = el("span");
   const legend = el(".legend.row", series.map((one) => key(one.colour, one.label, one.value)), moment);
   const node = el(".chart", { role: "group", "aria-label": label }, legend);
+  const hasBars = series.some((one) => one.bars);
   let span;
 
   function showValues({ cursor: { idx }, data }) {
@@ -40,7 +41,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     ...(timeZone && { tzDate: (x) => uPlot.tzDate(new Date(x * 1000), timeZone) }),
     scales: {
-      x: { time: !showX, range: (_, first, last) => span ?? [first, last] },
+      x: { time: !showX, range: ({ data }, first, last) => span ?? (hasBars ? [first - halfStep(data), last + halfStep(data)] : [first, last]) },
       y: { range: range ?? ((_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0) || (low ? 0 : 1), 0.1, true)) },
     },
     axes: [
@@ -54,7 +55,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
       points: { show: false, size: 4, fill: () => colour(one.colour), filter: one.bars ? null : lonePoints },
       ...(one.bars && { paths: uPlot.paths.bars({ size: [0.8, 48] }) }),
     }))],
-    hooks: { setCursor: [showValues], setData: [showValues] },
+    hooks: { setCursor: [showValues], setData: [showValues], drawAxes: hasBars ? [shadeGaps] : [] },
   }, [[], ...series.map(() => [])], node);
 
   new ResizeObserver(() => plot.setSize({ width: node.clientWidth, height })).observe(node);
@@ -64,6 +65,23 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
     plot.setData(data);
   };
   return node;
+}
+
+function halfStep([xs]) {
+  return (xs[1] - xs[0]) / 2 || 0.5;
+}
+
+/** A missing bar would look like a zero, so its place is shaded. */
+function shadeGaps(plot) {
+  const { ctx, bbox, data } = plot;
+  ctx.save();
+  ctx.fillStyle = `${colour("muted")}28`;
+  data[0].forEach((x, index) => {
+    if (data.slice(1).some((values) => Number.isFinite(values[index]))) return;
+    const [left, right] = [-1, 1].map((side) => Math.round(plot.valToPos(x + side * halfStep(data), "x", true)));
+    ctx.fillRect(left, bbox.top, right - left, bbox.height);
+  });
+  ctx.restore();
 }
 
 /** A value between two gaps has no line to lie on, so it gets a dot. */
