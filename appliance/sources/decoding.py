@@ -92,18 +92,23 @@ def stated_fps(container: InputContainer) -> float | None:
     return float(rate) if rate else None
 
 
-def decode(
-    container: InputContainer, *, on_packet: Callable[[], None] = lambda: None
-) -> Generator[Picture]:
-    """Every picture that can be decoded, upright. `on_packet` may raise to give up."""
-    stream = container.streams.video[0]
-    decoder = stream.codec_context
+def prepared_decoder(container: InputContainer) -> av.VideoCodecContext:
+    decoder = container.streams.video[0].codec_context
     if decoder is None:
         raise TandemError("its codec is not supported")
     decoder.thread_count = DECODER_THREADS
     decoder.thread_type = "SLICE"
     decoder.options = {"max_pixels": str(MAX_PIXELS)}
-    converter = _Converter()
+    return decoder
+
+
+def decode(
+    container: InputContainer, *, on_packet: Callable[[], None] = lambda: None
+) -> Generator[Picture]:
+    """Every picture that can be decoded, upright. `on_packet` may raise to give up."""
+    stream = container.streams.video[0]
+    decoder = prepared_decoder(container)
+    converter = Converter()
     for packet in _packets(container):
         on_packet()
         if packet is not None and packet.stream_index != stream.index:
@@ -122,7 +127,7 @@ def _packets(container: InputContainer) -> "Iterator[av.Packet[av.stream.Stream]
     yield None  # asks the decoder for the pictures it still holds
 
 
-class _Converter:
+class Converter:
     """Keeps FFmpeg's conversion tables between frames, for whichever thread asks."""
 
     def __init__(self) -> None:

@@ -1,0 +1,1 @@
+"""Fast-forwarding on the edge: the MFFNet controllers, and writing summaries."""

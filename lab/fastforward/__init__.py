@@ -1,0 +1,1 @@
+"""Fast-forwarding over recordings: summaries, training, baselines and evaluation."""

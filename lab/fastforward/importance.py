@@ -1,0 +1,124 @@
+"""Which frames matter: from a CSV of intervals, or from the moving objects a detector finds."""
+
+import csv
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from appliance.sources.skipping import SkippingReader
+from common.boxes import Detections, Floats, Mask, iou
+from common.errors import TandemError
+from lab.detection_cache import DetectionCache
+
+SAMPLE_S = 0.5  # between the frames that the detector sees
+PARKED_S = 30.0  # an object that keeps its place for this long is not moving
+LEAST_SIDE = 16  # pixels: detectors mistake smaller things, such as far posts, for objects
+MAX_CSV_BYTES = 16 << 20
+
+_COLUMNS = (("first_frame", "last_frame"), ("start_s", "end_s"))
+_CLOCK = re.compile(r"(\d+:){0,2}\d+(\.\d+)?", re.ASCII)
+
+
+def read_intervals(path: Path, names: Sequence[str], times_s: Sequence[Floats]) -> list[Mask]:
+    """Each view's important frames, from rows of `first_frame,last_frame` or `start_s,end_s`.
+
+    Both ends count. A `view` column names a video; without one, a row holds for them all.
+    """
+    header, rows = _table(path)
+    ends = next(pair for pair in _COLUMNS if set(pair) <= set(header))
+    masks = [np.zeros(len(times), bool) for times in times_s]
+    for line, cells in rows:
+        place, row = f"{path}, line {line}", dict(zip(header, cells, strict=False))
+        if any(cells[len(header) :]):
+            raise TandemError(f"{place}: it has more cells than the header")
+        first, last = (_number(row.get(column, ""), place) for column in ends)
+        if first > last:
+            raise TandemError(f"{place}: it ends before it starts")
+        by_frame = ends == _COLUMNS[0]
+        if by_frame and not (first >= 1 and first.is_integer() and last.is_integer()):
+            raise TandemError(f"{place}: frames are whole numbers from 1")
+        chosen = _views_named(row["view"], names, place) if row.get("view") else range(len(names))
+        if by_frame:
+            spans = {view: (int(first) - 1, int(last)) for view in chosen}
+        else:
+            spans = {
+                view: tuple(np.searchsorted(times_s[view], (first, last + 1e-6))) for view in chosen
+            }
+        if all(start >= len(masks[view]) for view, (start, _) in spans.items()):
+            raise TandemError(f"{place}: it starts after the video has ended")
+        for view, (start, stop) in spans.items():
+            masks[view][start:stop] = True
+    return masks
+
+
+def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The header, and the rows below it with their line numbers."""
+    if path.stat().st_size > MAX_CSV_BYTES:
+        raise TandemError(f"{path} is larger than the limit of {MAX_CSV_BYTES >> 20} MiB")
+    lines = path.read_text("utf-8-sig", "replace").splitlines()
+    for delimiter in ",;\t":
+        try:
+            rows = [
+                (number, [cell.strip() for cell in cells])
+                for number, cells in enumerate(csv.reader(lines, delimiter=delimiter), 1)
+                if any(map(str.strip, cells)) and not cells[0].startswith("#")
+            ]
+        except csv.Error as error:
+            raise TandemError(f"{path} is not a CSV file: {error}") from None
+        for index, (_, cells) in enumerate(rows):
+            header = [re.sub(r"[ -]", "_", cell.lower()) for cell in cells]
+            if any(set(pair) <= set(header) for pair in _COLUMNS):
+                below = [row for row in rows[index + 1 :] if row[1] != cells]
+                return ["view" if name == "camera" else name for name in header], below
+    raise TandemError(
+        f"{path} needs a header with first_frame,last_frame or start_s,end_s, in UTF-8 text"
+    )
+
+
+def _number(cell: str, place: str) -> float:
+    if len(cell) > 20 or not _CLOCK.fullmatch(cell):
+        raise TandemError(f"{place}: expected a number such as 75, 7.5 or 1:15, not {cell[:40]!r}")
+    return sum(float(part) * 60.0**power for power, part in enumerate(reversed(cell.split(":"))))
+
+
+def _views_named(cell: str, names: Sequence[str], place: str) -> list[int]:
+    spellings = {cell.casefold(), Path(cell).stem.casefold()}
+    if views := [view for view, name in enumerate(names) if name.casefold() in spellings]:
+        return views
+    raise TandemError(f"{place}: {cell[:40]!r} is none of the videos: {', '.join(names)}")
+
+
+def moving_objects(
+    reader: SkippingReader, class_ids: Collection[int], detector: str
+) -> tuple[int, list[Floats]]:
+    """A step in frames, and the boxes of the moving objects at every such step."""
+    step = max(round(SAMPLE_S * reader.fps), 1)
+    cache = DetectionCache(reader.recording.path, detector)
+    samples = []
+    for number in range(1, len(reader) + 1, step):
+        if (found := cache.stored(number)) is None:
+            found = cache(frame) if (frame := reader.frame(number)) else Detections()
+        samples.append(found.of_classes(class_ids))
+    cache.close()
+    reader.rewind()
+    return step, drop_parked(samples, round(PARKED_S * reader.fps / step))
+
+
+def drop_parked(samples: Sequence[Detections], span: int) -> list[Floats]:
+    """The sure boxes of each sample, less those that stay put for `span` samples either way."""
+    moving = []
+    for index, found in enumerate(samples):
+        boxes = found.sure().boxes
+        boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).max(1) >= LEAST_SIDE]
+        parked = np.zeros(len(boxes), bool)
+        for others in (
+            samples[max(index - span, 0) : index],
+            samples[index + 1 : index + 1 + span],
+        ):
+            if len(boxes) and len(others) > span / 2:
+                there = [(iou(boxes, other.boxes) > 0.7).any(1) for other in others]
+                parked |= np.mean(there, axis=0) > 0.8
+        moving.append(boxes[~parked])
+    return moving
