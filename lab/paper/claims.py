@@ -31,7 +31,7 @@ from lab.paper.experiments import (
 
 SMOOTHING_EPISODES = 10
 SETTLED_WITHIN = 0.05  # of reward a frame
-_TIE = 1e-6  # sums of the same delays in another order differ by less
+_TIE = 0.05  # values are reported to a tenth
 
 CAMERAS = [f"camera {number}" for number in range(1, len(TOGETHER) + 1)]
 
@@ -86,7 +86,8 @@ def verdict(by_seed: Sequence[Claim]) -> Verdict:
 def smoothed(curve: Floats) -> Floats:
     """For each episode, the mean of the latest `SMOOTHING_EPISODES`."""
     sums = np.convolve(curve, np.ones(SMOOTHING_EPISODES))[: len(curve)]
-    return sums / np.minimum(np.arange(1, len(curve) + 1), SMOOTHING_EPISODES)
+    means: Floats = sums / np.minimum(np.arange(1, len(curve) + 1), SMOOTHING_EPISODES)
+    return means
 
 
 def episodes_to_settle(curve: Floats, frames: int) -> int:

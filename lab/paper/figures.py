@@ -99,9 +99,11 @@ def _curves(by_seed: Sequence[Mapping[str, Floats]]) -> Figure:
             axes.fill_between(
                 episodes[span], shown.min(0), shown.max(0), color=colour, alpha=0.2, linewidth=0
             )
-    whole.set_yscale("symlog", linthresh=100)
+    for axes in (whole, end):
+        if axes.dataLim.height > 1000:
+            axes.set_yscale("symlog", linthresh=100)
     whole.set(xlabel="episode", ylabel=f"total reward, mean of {SMOOTHING_EPISODES} episodes")
-    whole.legend(frameon=False, loc="lower right")
+    figure.legend(handles=whole.lines, frameon=False, loc="outside upper center", ncols=4)
     end.set(xlabel="episode, last third")
     _tidy(whole, end)
     return figure
@@ -117,20 +119,21 @@ def _bars(by_seed: Sequence[Mapping[str, Run]]) -> Figure:
         means = totals.mean(0)
         axes.barh(rows, means, 0.7, color=[_colour(name) for name in names])
         axes.plot(totals.T, rows, "o", color=_INK, markersize=2.5, clip_on=False)
-        for row, mean, reach in zip(rows, means, totals.max(0).clip(0), strict=True):
+        for row, mean in zip(rows, means, strict=True):
             text = f"{mean:,.{0 if abs(mean) >= 1000 else 1}f}"
-            axes.annotate(
-                text, (reach, row), (4, 0), textcoords="offset points", va="center", size=9
-            )
+            beside = axes.get_yaxis_transform()
+            axes.text(-0.04, row, text, transform=beside, ha="right", va="center", size=9)
         if np.abs(totals).max() > 5000:
             axes.set_xscale("symlog", linthresh=100)
             label += ", log scale"
-        axes.margins(x=0.05)
+        if not totals.any():
+            axes.set_xlim(0, 1)
         axes.axvline(0, color=_INK, linewidth=0.6)
         axes.set_title(label, size=10, loc="left")
         axes.spines[:].set_visible(False)
         axes.tick_params(which="both", left=False, bottom=False, labelbottom=False)
     panels[0].set_yticks(rows, names)
+    panels[0].tick_params(axis="y", pad=40)  # room for the numbers
     panels[0].invert_yaxis()
     return figure
 

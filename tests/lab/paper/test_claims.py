@@ -14,7 +14,7 @@ def beats_both(ada):
         ([11, 12, 13], 3, True),
         ([9, 12, 13], 2, True),
         ([7, 8, 9], 0, False),
-        ([10 + 1e-9], 0, False),  # a tie
+        ([10.01], 0, False),  # a tie
         ([9, 9, 99], 1, False),  # one lucky seed carries the mean
         ([11, 11, -99], 2, False),  # most seeds, but not the mean
         ([9, 13], 1, False),
