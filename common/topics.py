@@ -39,14 +39,44 @@ class Topic(Enum):
     KEYFRAME = "camera/{camera}/keyframe", 1, False, 1024 * KIB, 2
     PREVIEW = "camera/{camera}/preview", 1, False, 512 * KIB, 1
 
+    REPORT = "camera/{camera}/report", 1, False, 256 * KIB, 2
+    SNAPSHOT = "camera/{camera}/snapshot", 1, False, 256 * KIB, 2
+    SCENE = "camera/{camera}/scene", 1, False, 64 * KIB, 2
+    LOCAL_WEIGHTS = "camera/{camera}/weights", 1, False, 256 * KIB, 1
+    LEARNER_STATUS = "camera/{camera}/learner", 1, False, 8 * KIB, 2
+    BUFFER = "camera/{camera}/buffer", 1, False, 1024 * KIB, 2
+    MOMENT = "camera/{camera}/moment", 1, False, 512 * KIB, 4
+    PACER_STATUS = "camera/{camera}/pacer", 1, False, 8 * KIB, 2
+    CONSENSUS = "camera/{camera}/consensus", 1, False, 1024 * KIB, 16
+
     ANSWER = "inbox/{camera}/answer", 0, False, 64 * KIB, 16
     OVERRIDES = "inbox/{camera}/overrides", 1, True, 8 * KIB, 4
     WATCH = "inbox/{camera}/watch", 0, False, 1 * KIB, 4
 
+    RECEIPT = "inbox/{camera}/receipt", 0, False, 64 * KIB, 16
+    LAYOUT = "inbox/{camera}/layout", 1, True, 64 * KIB, 4
+    ROUND = "inbox/{camera}/round", 1, False, 256 * KIB, 2
+    POLICY = "inbox/{camera}/policy", 1, True, 256 * KIB, 2
+    GROUP = "inbox/{camera}/group", 1, True, 64 * KIB, 4
+    PACE = "inbox/{camera}/pace", 0, False, 8 * KIB, 4
+
     EDGE_STATUS = "edge/status", 0, False, 128 * KIB, 4
     DETECTED = "edge/detected/{camera}", 0, False, 1088 * KIB, 2
 
+    EVENT = "edge/event/{camera}", 1, False, 64 * KIB, 256
+    COUNTS = "edge/counts/{camera}", 1, False, 64 * KIB, 16
+    LEARNING_STATUS = "edge/learning", 0, False, 128 * KIB, 4
+    GROUPS_STATUS = "edge/groups", 0, False, 128 * KIB, 4
+
     CHANGE_CONTROLS = "operator/controls/{camera}", 1, False, 8 * KIB, 32
+    CHANGE_LAYOUT = "operator/layout/{camera}", 1, False, 64 * KIB, 32
+    CONFIRM_VIEW = "operator/view/{camera}", 1, False, 8 * KIB, 32
+    FORGET_CAMERA = "operator/forget/{camera}", 1, False, 8 * KIB, 32
+    CHANGE_PREFERENCES = "operator/preferences", 1, False, 8 * KIB, 32
+    ERASE = "operator/erase", 1, False, 8 * KIB, 32
+    STEER_LEARNING = "operator/learning", 1, False, 8 * KIB, 32
+    CHANGE_GROUP = "operator/group", 1, False, 64 * KIB, 32
+    REQUEST_SUMMARY = "operator/summary", 1, False, 8 * KIB, 32
 
     def __init__(self, pattern: str, qos: int, retain: bool, max_bytes: int, window: int) -> None:
         self.pattern = f"{ROOT}/{pattern}"

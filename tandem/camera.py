@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from appliance.core import Camera
 from appliance.daemon import CameraDaemon
-from appliance.parts import Rig
+from appliance.parts import Rig, counting, learning, summaries
 from appliance.parts.controls import RemoteControls
 from appliance.parts.previews import Previews
 from appliance.parts.vitals import Vitals
@@ -20,6 +20,9 @@ def open_camera(settings: CameraSettings) -> Iterator[CameraDaemon]:
     link = Link(settings.broker, camera=settings.name)
     rig = Rig(settings, source, Camera(settings.controls), link)
     parts = [
+        *counting.parts(rig),  # first, so that nothing sees what a privacy mask hides
+        *summaries.parts(rig),
+        *learning.parts(rig),
         Vitals(rig),
         RemoteControls(rig),
         Previews(rig),

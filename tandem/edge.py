@@ -14,6 +14,7 @@ from edge.store.database import migrate, open_store
 from edge.viewing import Viewing
 from edge.workers import Worker
 from models.detectors import load_detector
+from tandem.wiring import counting, integrations, learning, summaries
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ def open_edge(settings: EdgeSettings) -> Iterator[EdgeDaemon]:
         viewing,
         Cameras(link, store),
     ]
+    for feature in (counting, learning, summaries, integrations):
+        parts += feature.parts(settings, link, store)
     try:
         with EdgeDaemon(link, parts) as daemon:
             yield daemon

@@ -14,6 +14,7 @@ from common.errors import TandemError
 from common.link import Link
 from common.messages.status import CameraStatus, EdgeStatus
 from common.settings import BrokerSettings, DashboardSettings
+from tandem.demo import counting, summaries
 from tandem.demo.broker import start_broker
 from tandem.demo.children import Children
 from tandem.demo.views import camera_views
@@ -38,11 +39,14 @@ def run_demo(sources: Sequence[str], port: int, detector: str, detector_kind: st
         detection = {"detector": detector, "detector_kind": detector_kind}
         children.start("the edge", "edge", server | detection)
         for view in views:
-            children.start(f"camera {view['name']}", "camera", daemon | view)
+            state = {"state_folder": folder / "cameras"}
+            children.start(f"camera {view['name']}", "camera", daemon | view | state)
         children.start("the dashboard", "dashboard", server | {"host": HOST, "port": port})
         from dashboard.signin import sign_in_path  # slow, so done while the others start
 
         _wait_for_heartbeats(children, broker, {view["name"] for view in views})
+        for feature in (counting, summaries):
+            feature.set_up(broker, folder, [view["name"] for view in views], not sources)
         while not _page_answers(port):
             children.check()
             time.sleep(POLL_S)

@@ -1,59 +1,29 @@
 """Each daemon's settings, read from a strictly checked TOML file."""
 
 import json
-import re
+import os
 import tomllib
+from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    SecretStr,
     ValidationError,
-    ValidationInfo,
 )
 
 from common.controls import Controls
 from common.errors import TandemError
+from common.settings.base import BrokerSettings, Folder, Host, Port, Section
+from common.settings.home_assistant import HomeAssistantSettings
+from common.settings.learning import LearningSettings
+from common.settings.summaries import SummarySettings
 from common.topics import CameraName
 from common.validation import explain
 
+__all__ = ["BrokerSettings", "CameraSettings", "DashboardSettings", "EdgeSettings"]
+
 MAX_FILE_BYTES = 2**20
-
-
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = info.context or Path.cwd()
-    return folder / path.expanduser()
-
-
-def _host_name(host: str) -> str:
-    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[\w.:%]*", host):
-        raise ValueError("give only a host name or an IP address, with no scheme or port")
-    host.encode("idna")  # what the resolver will do; its UnicodeError is a ValueError
-    return host
-
-
-Folder = Annotated[Path, AfterValidator(_beside_the_file)]
-Host = Annotated[str, AfterValidator(_host_name)]
-Port = Annotated[int, Field(ge=1, le=65535)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class BrokerSettings(Section):
-    host: Host = Field("127.0.0.1", description="The MQTT broker's host name or IP address.")
-    port: Port = Field(1883, description="The broker's port.")
-    username: str | None = Field(None, description="The account on the broker, if it needs one.")
-    password: SecretStr = Field(SecretStr(""), description="That account's password.")
-
-    @property
-    def address(self) -> str:
-        return f"{self.host}:{self.port}"
 
 
 class DaemonSettings(Section):
@@ -98,9 +68,23 @@ class CameraSettings(DaemonSettings):
     preview_fps: float = Field(
         15, gt=0, le=60, description="The most previews a second to send while someone watches."
     )
+    state_folder: Folder | None = Field(
+        None,
+        description="Where cameras keep unconfirmed counts, masks and policies. "
+        "Unset, `~/.local/state/tandem`.",
+    )
     controls: Controls = Field(
         Controls(), description="How the camera behaves, until the operator changes it."
     )
+
+    def own_folder(self) -> Path:
+        """This camera's part of the state folder, made if missing."""
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+        folder = (self.state_folder or home / "tandem") / sha256(self.name.encode()).hexdigest()[
+            :16
+        ]
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
 
 
 class ServerSettings(DaemonSettings):
@@ -128,8 +112,16 @@ class EdgeSettings(ServerSettings):
     longest_wait_s: float = Field(
         2.0, gt=0, le=60, description="A keyframe that has waited this long is dropped."
     )
+    learning: LearningSettings = Field(LearningSettings(), description="Federated learning.")
+    summaries: SummarySettings = Field(SummarySettings(), description="Groups and summaries.")
+    home_assistant: HomeAssistantSettings | None = Field(
+        None, description="The broker of your Home Assistant. Unset, nothing is sent."
+    )
 
 
 class DashboardSettings(ServerSettings):
     host: Host = Field("127.0.0.1", description="The address to listen on.")
     port: Port = Field(8080, description="The port to listen on.")
+    host_names: tuple[Host, ...] = Field(
+        (), description="Names that browsers use for it, besides IP addresses and local names."
+    )

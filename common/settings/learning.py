@@ -1,0 +1,7 @@
+"""The edge's `[learning]` section."""
+
+from common.settings.base import Section
+
+
+class LearningSettings(Section):
+    pass

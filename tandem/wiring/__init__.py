@@ -1,0 +1,1 @@
+"""The edge's parts, assembled feature by feature."""
