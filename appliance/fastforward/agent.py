@@ -52,6 +52,8 @@ class Agent:
     preset: Preset
     values: Callable[[Floats], Floats]
     embed: Embed | None = None
+    # Trained for the site, so a change that it rests on is known not to matter there.
+    selective: bool = False
 
     def strides(self, state: Floats) -> dict[Pace, float]:
         values, chosen = self.values(state), {}
@@ -63,15 +65,15 @@ class Agent:
 
 def load_agent(path: Path | None = None, embedding: str = "resnet18") -> Agent:
     """The shipped agent, or a trained one. `embedding` is opened only if the agent needs one."""
-    path = path or SHIPPED / "ffnet.onnx"
+    selective, path = path is not None, path or SHIPPED / "ffnet.onnx"
     layout = open_session(path, threads=1).get_modelmeta().graph_name
     needed = layout.rpartition("/")[2]
     preset = next((each for each in PRESETS.values() if each.layout(needed) == layout), None)
     if preset is None:
         raise TandemError(f"{path} is a network for {layout!r}, not a fast-forwarding agent")
     if not needed:
-        return Agent(preset, QFunction(path, layout))
+        return Agent(preset, QFunction(path, layout), selective=selective)
     if needed != Path(embedding).name:
         raise TandemError(f"{path} was trained on the embedding {needed}: name that file")
     model = load_embedding(embedding)
-    return Agent(preset, QFunction(path, layout), lambda frame: model.embed(frame.colour()))
+    return Agent(preset, QFunction(path, layout), lambda f: model.embed(f.colour()), selective)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from appliance.fastforward.alignment import camera_motion, relit, relit_locally, steadied
 from common.boxes import Floats, Image, Ints, Mask
 
 THUMBNAIL_PIXELS = 128 * 96
@@ -14,7 +15,7 @@ LEAST_BLOB = 10  # pixels of the thumbnail
 SURE_BLOB = 60  # smaller ones that keep coming back are leaves, water or a clock's digits
 SETTLE_S = 20.0  # what has not moved for this long is background
 NEW_SCENE = 0.6  # the share of changed pixels at which the background is given up
-BURNT_OUT = 240
+TURNED = 16  # pixels: a camera that is this far from its background needs a new one
 FLAT = 2.0  # a picture with less contrast is black, white or covered
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -42,7 +43,7 @@ def thumbnail(image: Image) -> Image:
 
 
 class Background:
-    """The empty scene. Before each comparison it is moved and relit to fit the picture."""
+    """The empty scene. Each picture is steadied, and the scene relit, before they are compared."""
 
     def __init__(self) -> None:
         self._scene: Floats = np.zeros(0, np.float32)
@@ -53,54 +54,47 @@ class Background:
 
     def compare(self, image: Image, time_s: float) -> Change:
         """What differs from the background in a BGR picture. The background learns from it."""
-        picture = thumbnail(image).astype(np.float32)
+        # Blurred, so that an edge looks the same wherever it falls between two pixels.
+        small = thumbnail(image).astype(np.float32)
+        seen = np.asarray(cv2.GaussianBlur(small, (3, 3), 0.6), np.float32)
         elapsed_s, self._time_s = time_s - self._time_s, time_s
-        if cv2.meanStdDev(picture)[1].max() < FLAT and picture.shape == self._scene.shape:
+        if seen.shape != self._scene.shape:
+            self._start(seen)
             return Change()
-        if picture.shape != self._scene.shape:
-            self._start(picture)
+        if _flat(seen) and not _flat(self._scene):
             return Change()
+        motion = camera_motion(self._scene, seen)
+        picture = seen if motion is None else steadied(seen, motion, self._scene)
+        change = self._subtract(picture, elapsed_s)
+        turned = motion is not None and np.abs(motion[:, 2]).max() > TURNED
+        if turned or change.share > NEW_SCENE:
+            self._start(seen)
+        return change
 
-        self._follow_camera(picture)
-        scene = _relit(self._scene, picture)
-        # What was burnt out may be any brighter than the fit expects.
-        scene = np.where(self._scene > BURNT_OUT, np.maximum(scene, picture), scene)
+    def _subtract(self, picture: Floats, elapsed_s: float) -> Change:
+        scene = relit(self._scene, picture)
         excess = _excess(picture, scene)
         least = np.maximum(LEAST_STEP + 3 * self._unrest, 5 * _noise(picture, scene))
         blobs, sizes = _blobs(excess > least)
-        changed = (sizes >= LEAST_BLOB)[blobs]
-        moved = np.ones_like(changed)
-        if changed.any():
-            moved = _excess(picture, _relit(self._previous, picture)) > LEAST_STEP / 2
-            changed &= ~_ghosts(blobs, picture, scene, moved)[blobs]
+        candidates = changed = moved = (sizes >= LEAST_BLOB)[blobs]
+        if candidates.any():
+            moved = _excess(picture, relit(self._previous, picture)) > LEAST_STEP / 2
+            sharp = _excess(picture, relit_locally(scene, picture)) > 0.7 * least
+            outlined = np.bincount(blobs[sharp], minlength=len(sizes)) >= np.sqrt(sizes)
+            changed = candidates & (outlined & ~_ghosts(blobs, picture, scene, moved))[blobs]
         self._still_s = np.where(changed & ~moved, self._still_s + elapsed_s, 0)
-        changed &= self._still_s < SETTLE_S
-        change = _describe(picture, changed, moved, excess)
+        changed = changed & (self._still_s < SETTLE_S)
 
-        if change.share > NEW_SCENE:
-            self._start(picture)
-            return change
         self._previous = picture
-        self._learn(picture, scene, changed, settled=(sizes >= LEAST_BLOB)[blobs] & ~changed)
+        self._learn(picture, scene, changed, settled=candidates & ~changed)
         restless = np.where(_grown((sizes >= SURE_BLOB)[blobs]), 0, np.minimum(excess, least))
         self._unrest += min(elapsed_s / 30, 0.1) * (restless - self._unrest)
-        return change
+        return _describe(picture, changed, moved, excess)
 
     def _start(self, picture: Floats) -> None:
         self._scene = self._previous = picture
         self._unrest = np.zeros(picture.shape[:2], np.float32)
         self._still_s = np.zeros(picture.shape[:2], np.float32)
-
-    def _follow_camera(self, picture: Floats) -> None:
-        """Shift the background by whole pixels, if that brings it nearer to the picture."""
-        # Copies, because OpenCV may write into its arguments here.
-        (x, y), _ = cv2.phaseCorrelate(self._scene[..., 1].copy(), picture[..., 1].copy())
-        if not 0.5 < math.hypot(x, y) < min(picture.shape[:2]) / 3:
-            return
-        scene = _shifted(self._scene, round(x), round(y), _relit(picture, self._scene))
-        if _misfit(scene, picture) < 0.9 * _misfit(self._scene, picture):
-            self._scene = scene
-            self._previous = _shifted(self._previous, round(x), round(y), picture)
 
     def _learn(self, picture: Floats, scene: Floats, changed: Mask, settled: Mask) -> None:
         rate = np.where(_grown(changed), 0, 0.25).astype(np.float32)
@@ -108,40 +102,8 @@ class Background:
         self._scene = scene + rate[..., None] * (picture - scene)
 
 
-def _shifted(picture: Floats, x: int, y: int, behind: Floats) -> Floats:
-    result = behind.copy()
-    height, width = picture.shape[:2]
-    result[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)] = picture[
-        max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)
-    ]
-    return result
-
-
-def _misfit(scene: Floats, picture: Floats) -> float:
-    """How badly the edges agree, which light affects little."""
-    difference = np.ascontiguousarray(picture[..., 1] - scene[..., 1])
-    return float(np.abs(cv2.Laplacian(difference, -1)).mean())
-
-
-def _relit(scene: Floats, picture: Floats) -> Floats:
-    """`scene` under the light of `picture`: a tone curve and a slope of light for each channel.
-
-    The fit is reweighted towards the pixels that agree, so that objects do not pull it.
-    """
-    height, width = scene.shape[:2]
-    x = np.linspace(-1, 1, width, dtype=np.float32)
-    y = np.linspace(-1, 1, height, dtype=np.float32)[:, None]
-    planes = np.ascontiguousarray(scene.transpose(2, 0, 1))
-    terms = np.stack([planes, planes * planes / 255, planes * x, planes * y, 0 * planes + 128], 1)
-    known = terms[..., 2::5, 2::5].reshape(3, 5, -1).astype(np.float64)
-    wanted = (picture[2::5, 2::5] - scene[2::5, 2::5]).reshape(-1, 3).T[..., None]
-    error = wanted - np.median(wanted, axis=1, keepdims=True)
-    for scale in (12, 6, 3):
-        weighted = known / (1 + ((error / scale) ** 2).mean(0).T) ** 2
-        fit = np.linalg.solve(weighted @ known.mT + 100 * np.eye(5), weighted @ wanted)
-        error = wanted - known.mT @ fit
-    light = fit.mT.astype(np.float32) @ terms.reshape(3, 5, -1)
-    return np.asarray(cv2.merge(list((planes + light.reshape(planes.shape)).clip(0, 255))))
+def _flat(picture: Floats) -> bool:
+    return bool(cv2.meanStdDev(picture)[1].max() < FLAT)
 
 
 def _excess(picture: Floats, scene: Floats) -> Floats:

@@ -78,8 +78,7 @@ class Pacer:
         self.state = self._state(change, embedding, frame.time_s)
         self._strides = self._agent.strides(self.state)
         features: list[float] = []
-        # An agent that was trained for a site rests on changes that do not matter there.
-        if change.share and self._strides[Pace.NORMAL] != REST:
+        if change.share and not (self._agent.selective and self._strides[Pace.NORMAL] == REST):
             appearance = change.colours if embedding is None else embedding
             features = rescaled(appearance).astype(float).round(1).tolist()
         look = Look(
@@ -89,7 +88,7 @@ class Pacer:
             features=tuple(features),
         )
         # A first look has nothing to be compared with, so the second follows it closely.
-        first, self._last = self._last is None, look
+        first, self._last = self._last is None and not self._agent.preset.paper, look
         self._due_s = self._landing_s(look, 0 if first else self._strides[self.pace])
         self.dropped += len(self._looks) == MAX_LOOKS
         self._looks.append(look)
@@ -116,7 +115,7 @@ class Pacer:
 
     def _landing_s(self, look: Look, stride: float) -> float:
         if self._agent.preset.paper:
-            return look.time_s + max(stride, 1) / self.fps
+            return look.time_s + stride / self.fps
         soonest_s = look.time_s + min(WINDOW / self.fps, self.turn.rest_s)
         if stride == REST:
             return self.turn.after(soonest_s + self.clock_offset_s) - self.clock_offset_s

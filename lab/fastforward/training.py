@@ -28,6 +28,7 @@ from models.qnetwork import Weights, initial_weights, q_values
 HIDDEN = (16, 16)
 GAMMA = 0.2  # a stride has little effect on the strides after it
 EPISODE_S = 30
+SCRATCH_JITTER, SITE_JITTER = 0.3, 0.03
 USUAL_FPS = 25  # in slower footage the short strides would all be the same
 PAPER_HIDDEN = (400, 200, 100)
 PAPER_GAMMA = 0.8
@@ -94,7 +95,7 @@ def train_pace_agent(
         if paper:
             networks.append(learn_as_paper(clips, pace, looks or 200_000, rng, report))
         else:
-            start = None if model or from_scratch else _shipped(pace)
+            start = None if model or from_scratch else shipped_network(pace)
             networks.append(learn(clips, pace, looks or 6000, rng, start, report))
     layout = PRESETS[preset].layout(model.name if model else None)
     out.write_bytes(export(side_by_side(networks), layout))
@@ -131,18 +132,28 @@ def replay_learning(
     count: int,
     rng: np.random.Generator,
     report: Callable[[float], None],
+    jitter: Floats | float = 0,
 ) -> Weights:
-    """Learn from `count` steps, then settle on them all at a falling rate."""
+    """Learn from `count` steps, then settle on them all at a falling rate.
+
+    States are blurred by `jitter`, so that the network cannot learn a few scenes by heart.
+    """
     memory = Memory(count, len(learner.weights[0]))
+
+    def learn_from(rows: int) -> None:
+        batch = memory.sample(rows, rng)
+        noise = (jitter * rng.standard_normal(batch.states.shape)).astype(np.float32)
+        learner.learn(batch._replace(states=batch.states + noise))
+
     for done, step in enumerate(islice(steps, count)):
         memory.add(*step)
-        learner.learn(memory.sample(BATCH, rng))
+        learn_from(BATCH)
         explorer.epsilon = max(1 - 2 * done / count, 0.3)
         if done % 100 == 0:
             report(done / count)
     for left in np.linspace(1, 0, count // 2):
         learner.learning_rate = left * learner.settings.learning_rate
-        learner.learn(memory.sample(2 * BATCH, rng))
+        learn_from(2 * BATCH)
     report(1)
     return learner.weights
 
@@ -169,11 +180,13 @@ def learn(
     )
     episodes = (_episode(clip, rng, vary=start is None) for clip in cycle(clips))
     steps = (step for clip in episodes for step in _play(clip, agent, explorer, pace))
-    return replay_learning(learner, explorer, steps, looks, rng, report)
+    jitter = np.zeros(inputs)
+    jitter[1:SIGNS] = SITE_JITTER if start else SCRATCH_JITTER
+    return replay_learning(learner, explorer, steps, looks, rng, report, jitter)
 
 
 def _episode(clip: Clip, rng: np.random.Generator, *, vary: bool) -> Clip:
-    """A stretch of the clip, or a quiet scene made from it. `vary` retimes and shrinks it."""
+    """A stretch of the clip, or a quiet scene made from it. `vary` also shrinks and dims it."""
     # Starting empty where it can, since a camera that has run for long knows its background.
     starts = np.flatnonzero(~clip.important[: -round(clip.fps)])
     first = rng.choice(starts) if len(starts) else rng.integers(len(clip.order) // 2)
@@ -188,12 +201,14 @@ def _episode(clip: Clip, rng: np.random.Generator, *, vary: bool) -> Clip:
     scale = rng.choice((-1, 1), 2) * rng.choice((1, 0.7, 0.45))
     centre = np.array([width, height]) / 2
     shift = centre * (1 - scale + (1 - abs(scale)) * rng.uniform(-1, 1, 2))
-    return replace(played, retouch=partial(_warped, np.column_stack([np.diag(scale), shift])))
+    matrix = np.column_stack([np.diag(scale), shift])
+    return replace(played, retouch=partial(_retouched, matrix, rng.choice((1, 1, 0.5))))
 
 
-def _warped(matrix: Floats, picture: Image) -> Image:
+def _retouched(matrix: Floats, light: float, picture: Image) -> Image:
     size = picture.shape[1], picture.shape[0]
-    return np.asarray(cv2.warpAffine(picture, matrix, size, borderValue=(110, 110, 110)), np.uint8)
+    warped = cv2.warpAffine(picture, matrix, size, borderValue=(110, 110, 110))
+    return np.asarray(cv2.convertScaleAbs(warped, alpha=light), np.uint8)
 
 
 def _play(clip: Clip, agent: Agent, explorer: Explorer, pace: Pace) -> Iterator[Step]:
@@ -250,7 +265,7 @@ def side_by_side(networks: Sequence[Weights]) -> Weights:
     ]
 
 
-def _shipped(pace: Pace) -> Weights:
+def shipped_network(pace: Pace) -> Weights:
     """One pace's own network, cut back out of the shipped file."""
     place = list(Pace).index(pace)
     first = sum(len(DEFAULT.strides[other]) for other in list(Pace)[:place])
