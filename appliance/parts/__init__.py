@@ -11,6 +11,19 @@ from common.parts import Part
 from common.settings import CameraSettings
 
 
+@dataclass
+class Privacy:
+    """What may become of pictures. Read it just before sending or storing one."""
+
+    withheld: bool = False  # none may leave the camera, nor be kept to send later
+    count_only: bool = False  # none may be stored, here or on the edge
+    epoch: int = 0  # when it rises, forget every picture held: it may show what is now private
+
+    @property
+    def may_store(self) -> bool:
+        return not (self.withheld or self.count_only)
+
+
 @dataclass(frozen=True)
 class Rig:
     """What the parts of one camera share."""
@@ -20,6 +33,7 @@ class Rig:
     camera: Camera
     link: Link
     session: str = field(default_factory=lambda: secrets.token_hex(8))
+    privacy: Privacy = field(default_factory=Privacy)
 
     @property
     def name(self) -> str:
