@@ -84,6 +84,7 @@ class Camera:
         self._controls = controls
         self._masks: Sequence[Floats] = ()
         self._tracker: Tracker | None = None
+        self._next_id = 1
         self._uplink = Uplink[_Keyframe](max_in_flight, timeout_s)
         self._frame_interval_s = 0.0
         self._last_frame_s: float | None = None
@@ -119,6 +120,12 @@ class Camera:
         if self._tracker:
             self._tracker.mask(polygons)
 
+    def start_over(self) -> None:
+        """Forget the picture so far, and the answers due for it: the next frame is another view."""
+        self._next_id = self._tracker.next_id if self._tracker else self._next_id
+        self._tracker = self._last_answered_s = None
+        self._uplink.forget()
+
     def identities(self) -> set[int]:
         """Every track that is on show, or hidden but may come back. The rest have ended."""
         return self._tracker.identities() if self._tracker else set()
@@ -137,10 +144,8 @@ class Camera:
     def step(self, frame: Frame, now_s: float, queued: int = 0) -> Step:
         """Track `frame`, which leaves `queued` frames behind it, and decide whether to send it."""
         if not self._tracker or not self._tracker.continues_with(frame):
-            next_id = self._tracker.next_id if self._tracker else 1
-            self._tracker = Tracker(frame, self._masks, next_id)
-            self._uplink.forget()
-            self._last_answered_s = None
+            self.start_over()
+            self._tracker = Tracker(frame, self._masks, self._next_id)
         self._uplink.expire(now_s)
         self._tracker.advance(frame, keep_after=self._uplink.oldest())
         self._count(frame)

@@ -53,6 +53,7 @@ class Topic(Enum):
     OVERRIDES = "inbox/{camera}/overrides", 1, True, 8 * KIB, 4
     WATCH = "inbox/{camera}/watch", 0, False, 1 * KIB, 4
 
+    SOURCE = "inbox/{camera}/source", 1, False, 8 * KIB, 4
     RECEIPT = "inbox/{camera}/receipt", 0, False, 64 * KIB, 16
     LAYOUT = "inbox/{camera}/layout", 1, True, 64 * KIB, 4
     ROUND = "inbox/{camera}/round", 1, False, 256 * KIB, 2

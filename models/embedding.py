@@ -9,8 +9,9 @@ import numpy as np
 
 from common.boxes import Floats, Image
 from common.errors import TandemError
+from common.pictures import resize
 from models.networks import RESNET18
-from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, bgra, resize
+from models.pictures import IMAGENET_DEVIATION, IMAGENET_MEAN, bgra
 from models.runtime import Session, first_line, open_session
 
 USUAL_SIDE = 224

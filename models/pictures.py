@@ -27,13 +27,6 @@ def coco_size(size: Size) -> Size:
     return scaled_size(size, min(800 / min(size), 1333 / max(size)))
 
 
-def resize(image: Image, size: Size) -> Image:
-    """Halve while that fits, then interpolate: no pixel is skipped, and both steps are fast."""
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        image = np.asarray(cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
-    return np.asarray(cv2.resize(image, size))
-
-
 def bgra(image: Image) -> Image:
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA))
 

@@ -32,6 +32,7 @@ class State:
     departed: int = 0  # tracks let go since the last keyframe
     movement: float = 0  # the share of the picture that moves outside every box
     new_movement: float = 0  # the part of it that the last keyframe did not show
+    stir_s: float = 0  # that part, summed over the seconds since
     box_area: float = 0  # the share of the picture in boxes
     disagreement: float = 0  # between the tracks and the last answer
     drift_per_s: float = 0  # how fast disagreement has lately been building up

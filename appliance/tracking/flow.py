@@ -56,9 +56,8 @@ def follow(
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     # OpenCV leaves the error of a lost point undefined.
-    weights = (found / (1 + np.where(found, error / _DOUBTFUL_ERROR, 0) ** 2)).reshape(
-        -1, len(_GRID)
-    )
+    error = np.where(found, error, np.inf).reshape(-1, len(_GRID))
+    weights = 1 / (1 + (error / _DOUBTFUL_ERROR) ** 2)
     if solid is not None:
         weights[_covered(points, boxes, solid)] *= _COVERED_WEIGHT
     offsets = points - (boxes[:, None, :2] + boxes[:, None, 2:]) / 2

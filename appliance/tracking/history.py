@@ -21,10 +21,11 @@ class History:
         self._stills = [*(kept[::2] if len(kept) >= MAX_PICTURES else kept), still]
 
     def carry(self, boxes: Floats, velocity: Floats, start: Still) -> tuple[Floats, Floats]:
-        """Where `boxes`, found in `start`, are in the newest picture, and their velocity."""
+        """The motion of `boxes` from `start` to the newest picture, and their velocity there."""
+        motion = np.zeros_like(velocity)
         stills = [still for still in self._stills if still.number > start.number]
         if not stills or not len(boxes):
-            return boxes, velocity
+            return motion, velocity
         # The first hop is short and finds the velocity, which lets the later ones be long.
         stops = np.rint((len(stills) - 1) * np.linspace(0, 1, MAX_HOPS) ** 1.5).astype(int)
         for stop in dict.fromkeys(stops.tolist()):
@@ -34,4 +35,5 @@ class History:
             seen = flow.follow(start.picture, end.picture, boxes, expected, doubt=doubt, levels=3)
             velocity = (velocity + seen.motion / elapsed_s) / 2 if stop else seen.motion / elapsed_s
             boxes, start = flow.moved(boxes, seen.motion), end
-        return boxes, velocity
+            motion += seen.motion
+        return motion, velocity

@@ -30,7 +30,7 @@ class Movement:
         self._recent.append((first.time_s, coarse, np.empty((0, 4))))
         self._moving: Image = np.zeros_like(coarse)
         self._known: MatLike = self._moving
-        self.share = self.new_share = 0.0
+        self.share = self.new_share = self.stir_s = 0.0
         self.mask(masks)
 
     def mask(self, polygons: Sequence[Floats]) -> None:
@@ -54,12 +54,13 @@ class Movement:
         self._moving = self._outside(moving, np.concatenate([boxes, earlier_boxes]))
         self.share = _share(self._moving)
         self.new_share = _share(cv2.subtract(self._moving, self._known))
+        self.stir_s += self.new_share * (still.time_s - self._recent[-1][0])
         self._recent.append((still.time_s, coarse, boxes))
 
     def acknowledge(self) -> Image:
         """Count what moves now as known, because a keyframe shows it. Returns those cells."""
         self._known = cv2.dilate(self._moving, _SURROUNDINGS)
-        self.new_share = 0.0
+        self.new_share = self.stir_s = 0.0
         return self._moving
 
     def unexplained(self, moving: Image, boxes: Floats) -> float:

@@ -140,15 +140,15 @@ class Tracker:
         rows, columns = matching.by_overlap(overlap, believed, found)
 
         # A faithful track knows the way to the present. Other detections are carried there by flow.
-        now, velocity = found.boxes.copy(), np.zeros((len(found), 3), np.float32)
-        now[columns] = flow.moved(now[columns], since[rows])
-        velocity[columns] = table.velocity[rows]
+        motion, velocity = np.zeros((2, len(found), 3), np.float32)
+        motion[columns], velocity[columns] = since[rows], table.velocity[rows]
         fit = np.zeros(len(found))
         fit[columns] = overlap[rows, columns]
         astray = sure & (fit < _FAITHFUL_IOU)
-        now[astray], velocity[astray] = self._history.carry(
+        motion[astray], velocity[astray] = self._history.carry(
             found.boxes[astray], velocity[astray], keyframe.still
         )
+        now = flow.moved(found.boxes, motion)
         alike[rows], alike[:, columns] = False, False
         rescued = matching.by_nearness(table.boxes, now, alike & sure)
         rows, columns = np.concatenate([(rows, columns), rescued], 1)
@@ -158,11 +158,14 @@ class Tracker:
         present = replace(found, boxes=now)
         self._correct(rows, present[columns], gain[columns], keyframe.still.time_s)
         table.velocity[rows] = velocity[columns]
-        table.shaken |= overrule
+        if overrule:
+            table.classes[rows], table.shaken[:] = found.classes[columns], True
 
         new = sure.copy()
         new[columns] = False
-        born = Table.born(self.next_id, present[new], velocity[new], keyframe.still.time_s)
+        born = Table.born(
+            self.next_id, present[new], motion[new], velocity[new], keyframe.still.time_s
+        )
         self.next_id += len(born)
         self._table = table[table.remembered(keyframe.still.time_s)] + born
         self._signs = None
@@ -211,14 +214,17 @@ class Tracker:
         )
         table.rests[rows] = (table.rests[rows] + 1) * (drift < 0.1 * sides).all(1)
         table.boxes[rows] += gain[:, None] * error
-        table.scores[rows], table.classes[rows] = found.scores, found.classes
+        table.scores[rows] = found.scores
+        table.vote(rows, found.classes)
         table.misses += 1
         table.misses[rows], table.shaken[rows], table.seen_s[rows] = 0, False, seen_s
 
     def _motion_since(self, keyframe: Bookmark) -> Floats:
-        """By odometer, or by velocity for tracks that were born after the keyframe was sent."""
+        """By odometer, or by velocity for tracks that had no reading at the keyframe."""
         table = self._table
         motion = table.velocity * (self._still.time_s - keyframe.still.time_s)
+        from_it = table.born_s == keyframe.still.time_s
+        motion[from_it] = table.odometer[from_it]
         older = np.searchsorted(table.ids, keyframe.ids.max(initial=0), "right")
         readings = keyframe.odometer[np.searchsorted(keyframe.ids, table.ids[:older])]
         motion[:older] = table.odometer[:older] - readings
@@ -233,6 +239,7 @@ class Tracker:
             "departed": self._departed,
             "movement": self._movement.share,
             "new_movement": self._movement.new_share,
+            "stir_s": self._movement.stir_s,
         }
         if not objects:
             return signs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appliance.core import Answer, Camera, Outcome
+from appliance.core import Camera
 from appliance.policies import Policy
 from common.classes import CLASS_NAMES
 from common.controls import Controls
@@ -67,20 +67,8 @@ class FifoQueue(FairQueue[Request]):
         return super().put("all", item, now_s)
 
 
-class _BlockingCamera(Camera):
-    """The core reckons a new track's offset from its velocity. Equation 15 wants it measured."""
-
-    def receive(self, answer: Answer, now_s: float) -> Outcome | None:
-        outcome = super().receive(answer, now_s)
-        if self._tracker:
-            self._tracker.bookmark()  # still at the keyframe, and now with its new tracks
-        return outcome
-
-
 def paper_camera(policy: Policy, *, blocking: bool = True) -> Camera:
-    if blocking:
-        return _BlockingCamera(CONTROLS, policy, blocking=True, timeout_s=math.inf)
-    return patient_camera(CONTROLS, policy)
+    return patient_camera(CONTROLS, policy, blocking=blocking)
 
 
 def feed(clip: Clip, camera: Camera, schedule: Schedule, first: int = 1) -> Feed:

@@ -7,6 +7,7 @@ import numpy as np
 
 from common.boxes import Detections, Floats, Image, Ints, suppress_overlaps
 from common.classes import CLASS_NAMES
+from common.errors import TandemError
 from models.pictures import Size, size_of
 from models.runtime import Session
 
@@ -30,8 +31,10 @@ class Detector(ABC):
     def detect(self, image: Image) -> Detections:
         """The objects in a BGR picture of any size, in its pixels, best first."""
         found = Detections(*self._propose(image), self.sure_score)
+        if not (np.isfinite(found.boxes).all() and np.isfinite(found.scores).all()):
+            # Dropping such boxes would pass a broken model off as an empty scene.
+            raise TandemError(f"the detector {self.name} answered with NaN or infinity")
         found = found[found.scores > self.weak_score].of_classes(CLASS_NAMES)
-        found = found[np.isfinite(found.boxes.sum(axis=1) + found.scores)]
         found = replace(found, boxes=found.boxes.clip(0, 1)).scaled(*size_of(image))
         found = found[(found.boxes[:, 2:] - found.boxes[:, :2]).min(axis=1) > 0]
         best = np.argsort(-found.scores, kind="stable")[:MOST_CANDIDATES]

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from common.boxes import SURE_SCORE, Floats, Image, Ints
+from common.pictures import resize
 from models.detectors.base import Detector, from_centres
 from models.networks import DETR
-from models.pictures import Size, bgra, resize, scaled_size, size_of
+from models.pictures import Size, bgra, scaled_size, size_of
 from models.runtime import Session
 
 CELL = 32  # the side, in pixels, of what the backbone sums up in one feature

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from common.boxes import Floats, Image, Ints
+from common.pictures import resize
 from models.detectors.base import Detector, as_fractions, coco_ids
 from models.hub import HubFile
-from models.pictures import coco_size, resize, rgb_planes, size_of
+from models.pictures import coco_size, rgb_planes, size_of
 
 ZOO_FILE = HubFile(
     "onnxmodelzoo/FasterRCNN-12",

@@ -8,8 +8,9 @@ import numpy as np
 from common.boxes import Floats, Image, Ints
 from common.classes import CLASS_IDS, CLASS_NAMES
 from common.errors import TandemError
+from common.pictures import resize
 from models.detectors.base import Detector, as_fractions, from_centres
-from models.pictures import resize, rgb_planes, scaled_size, size_of
+from models.pictures import rgb_planes, scaled_size, size_of
 from models.runtime import Session
 
 USUAL_SIDE = 640
@@ -62,7 +63,7 @@ class Yolo(Detector):
                 f"which is no YOLO detector's for {classes} classes"
             )
         scores = chances.max(axis=1)
-        likely = scores > self.weak_score
+        likely = ~(scores <= self.weak_score)  # keeps NaN, for `detect` to refuse
         return from_centres(boxes[likely]), scores[likely], chances[likely].argmax(axis=1)
 
 
