@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -55,17 +55,7 @@ class Link:
         self._in_transit: dict[str, list[MQTTMessageInfo]] = {}
         self._transit_lock = threading.RLock()
 
-        # A random id: two daemons with one id would throw each other off the broker for ever.
-        client = Client(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
-        client.suppress_exceptions = True  # or one would silently end the network thread
-        client.reconnect_delay_set(1, LONGEST_RETRY_S)
-        if broker.username is not None:
-            client.username_pw_set(broker.username, broker.password.get_secret_value())
-        client.on_socket_open = _send_without_delay
-        client.on_connect = self._on_connect
-        client.on_connect_fail = self._on_connect_fail
-        client.on_disconnect = self._on_disconnect
-        self._client = client
+        self._client = new_client(broker, self._subscribe)
         self.listen(kinds)
 
     def listen(self, kinds: Iterable[type[Message]]) -> None:
@@ -154,21 +144,40 @@ class Link:
                 self.dropped["inbox full"] += 1
             self._arrival.set()
 
-    def _on_connect(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
-        if reason.is_failure:
-            log.error("the broker at %s refused the connection: %s", self._broker.address, reason)
-            return
-        log.info("connected to the broker at %s", self._broker.address)
+    def _subscribe(self) -> None:
         if self._filters:
             # QoS 0: over one TCP connection, with no stored session, 1 would deliver no more.
-            client.subscribe([(path, 0) for path in self._filters])
+            self._client.subscribe([(path, 0) for path in self._filters])
 
-    def _on_connect_fail(self, *_: Any) -> None:
-        log.warning("cannot reach the broker at %s; still trying", self._broker.address)
 
-    def _on_disconnect(self, _: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
+def new_client(broker: BrokerSettings, on_connected: Callable[[], None]) -> Client:
+    """A client for `broker`, not yet started, that keeps reconnecting and logs its troubles."""
+
+    def on_connect(_: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
         if reason.is_failure:
-            log.warning("lost the broker at %s; reconnecting", self._broker.address)
+            log.error("the broker at %s refused the connection: %s", broker.address, reason)
+            return
+        log.info("connected to the broker at %s", broker.address)
+        on_connected()
+
+    def on_connect_fail(*_: Any) -> None:
+        log.warning("cannot reach the broker at %s; still trying", broker.address)
+
+    def on_disconnect(_: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
+        if reason.is_failure:
+            log.warning("lost the broker at %s; reconnecting", broker.address)
+
+    # A random id: two daemons with one id would throw each other off the broker for ever.
+    client = Client(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
+    client.suppress_exceptions = True  # or one would silently end the network thread
+    client.reconnect_delay_set(1, LONGEST_RETRY_S)
+    if broker.username is not None:
+        client.username_pw_set(broker.username, broker.password.get_secret_value())
+    client.on_socket_open = _send_without_delay
+    client.on_connect = on_connect
+    client.on_connect_fail = on_connect_fail
+    client.on_disconnect = on_disconnect
+    return client
 
 
 def _send_without_delay(_: Client, __: Any, connection: Any) -> None:
