@@ -67,7 +67,7 @@ def _add_routes(app: Flask, site: Site, features: Mapping[str, Feature]) -> None
 
 
 def _admit(site: Site) -> None:
-    guards.check_host(request, site.settings.host)
+    guards.check_host(request, site.settings)
     changes = request.method not in guards.SAFE_METHODS
     if changes:
         guards.check_origin(request)

@@ -8,6 +8,8 @@ from flask import Response
 from werkzeug.exceptions import BadRequest, Forbidden
 from werkzeug.wrappers import Request
 
+from common.settings import DashboardSettings
+
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # No website can have a name under these, nor a name without a dot.
 PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
@@ -25,10 +27,11 @@ HEADERS = {
 }
 
 
-def check_host(request: Request, own_name: str) -> None:
+def check_host(request: Request, settings: DashboardSettings) -> None:
     """Refuse a name that a website could have pointed at this machine (DNS rebinding)."""
     name = re.sub(r":\d+$", "", request.host).strip("[]").removesuffix(".").lower()
-    if name in (own_name.lower(), socket.gethostname().lower()):
+    own_names = settings.host, socket.gethostname(), *settings.host_names
+    if name in (own.encode("idna").decode().removesuffix(".").lower() for own in own_names):
         return
     if re.fullmatch(r"[\w-]+", name) or name.endswith(PRIVATE_SUFFIXES):
         return
@@ -36,7 +39,8 @@ def check_host(request: Request, own_name: str) -> None:
         ipaddress.ip_address(name)
     except ValueError:
         raise BadRequest(
-            f"the dashboard does not answer to the name {name!r}; use its address or local name"
+            f"the dashboard does not answer to the name {name!r}; "
+            "use its address, or add the name to `host_names` in its settings"
         ) from None
 
 

@@ -49,7 +49,7 @@ class Sockets:
         asking = Request(environ, populate_request=False)
         if asking.path.startswith("/socket.io"):
             try:
-                guards.check_host(asking, self._site.settings.host)
+                guards.check_host(asking, self._site.settings)
                 guards.check_origin(asking)
                 if self._site.gate.identify(asking) is None:
                     raise Unauthorized

@@ -138,6 +138,16 @@ def test_only_addresses_and_local_names_are_served(app):
         assert (status("/sign-in", host), status("/socket.io/", host)) == (400, 400)
 
 
+def test_the_names_in_the_settings_are_served(app, site):
+    site.settings = site.settings.model_copy(
+        update={"host_names": ("Cams.example", "入口.example")}
+    )
+    hosts = {"cams.example:8080": 200, "xn--y5qq4d.example": 200, "more.cams.example": 400}
+    for host, status in hosts.items():
+        assert app.test_client().get("/sign-in", headers={"Host": host}).status_code == status
+    assert app.test_client().get("/socket.io/", headers={"Host": "cams.example"}).status_code == 401
+
+
 def test_large_bodies_are_refused(browser):
     label = "x" * MAX_BODY_BYTES
     assert browser.post("/api/tokens", json={"label": label}, headers=OWN_SCRIPT).status_code == 413
