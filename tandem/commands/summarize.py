@@ -1,15 +1,14 @@
 """`tandem summarize`, and `tandem fastforward` to evaluate it and train its controller."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from common.classes import DEFAULT_CLASSES
 from common.errors import TandemError
 from common.pacing import Coordination
+from common.progress import progress_bars
+from tandem.options import Classes, DetectorName, checked_controls
 
 if TYPE_CHECKING:
     from lab.fastforward.scenes import Scene
@@ -24,28 +23,7 @@ Videos = Annotated[list[Path], typer.Argument(help="Views of one scene that star
 AgentFile = Annotated[Path | None, typer.Option(help="From `tandem train`. Default: shipped.")]
 Embedding = Annotated[str, typer.Option(help="resnet18 or an ONNX file, where one is needed.")]
 Intervals = Annotated[Path | None, typer.Option(help="A CSV of what matters. Default: detect it.")]
-Classes = Annotated[str, typer.Option(help="Objects that matter when they move.")]
-Detector = Annotated[str, typer.Option(help="detr, faster-rcnn or an ONNX file.")]
 Crops = Annotated[int, typer.Option(min=1, max=8, help="Cut each video into overlapping views.")]
-
-USUAL_CLASSES = ",".join(DEFAULT_CLASSES)
-
-
-@contextmanager
-def progress_bars() -> Iterator[Callable[[str, float], None]]:
-    """A function that takes a task's name and the share done, and keeps a bar for each task."""
-    from rich.console import Console
-    from rich.progress import Progress, TaskID
-
-    tasks: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True), refresh_per_second=4) as bars:
-
-        def show(name: str, share: float) -> None:
-            if name not in tasks:
-                tasks[name] = bars.add_task(name, total=1)
-            bars.update(tasks[name], completed=share)
-
-        yield show
 
 
 @app.command()
@@ -120,8 +98,8 @@ def evaluate(
     ] = 0,
     crops: Crops = 1,
     intervals: Intervals = None,
-    classes: Classes = USUAL_CLASSES,
-    detector: Detector = "detr",
+    classes: Classes = None,
+    detector: DetectorName = "detr",
     agent: AgentFile = None,
     embedding: Embedding = "resnet18",
     clustering: Annotated[bool, typer.Option(help="The baselines that embed every frame.")] = True,
@@ -141,7 +119,7 @@ def evaluate(
         scene = load_scene(
             videos,
             intervals=intervals,
-            classes=classes.split(","),
+            classes=checked_controls(classes=classes).classes,
             detector=detector,
             embedding=load_embedding(embedding) if clustering or loaded.embed else None,
             crops=crops,
@@ -167,8 +145,8 @@ def train_controller(
     out: Annotated[Path, typer.Option(help="The ONNX file to write.")],
     crops: Crops = 1,
     intervals: Intervals = None,
-    classes: Classes = USUAL_CLASSES,
-    detector: Detector = "detr",
+    classes: Classes = None,
+    detector: DetectorName = "detr",
     choices: Annotated[
         int, typer.Option(min=100, max=10**7, help="How many to learn from.")
     ] = 4000,
@@ -185,7 +163,7 @@ def train_controller(
         scene = load_scene(
             videos,
             intervals=intervals,
-            classes=classes.split(","),
+            classes=checked_controls(classes=classes).classes,
             detector=detector,
             crops=crops,
             progress=progress,
