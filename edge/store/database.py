@@ -3,7 +3,7 @@
 from importlib.resources import files
 from sqlite3 import Connection as SqliteConnection
 
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from common.errors import TandemError
@@ -15,8 +15,18 @@ def open_store(settings: ServerSettings) -> Engine:
     settings.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     own_file = URL.create("sqlite", database=str(settings.data_folder / "tandem.db"))
     try:
-        store = create_engine(settings.database or own_file, hide_parameters=True)
-    except (ArgumentError, ImportError, ValueError) as error:
+        address = make_url(settings.database or own_file)
+        if address.drivername in ("postgres", "postgresql"):
+            address = address.set(drivername="postgresql+psycopg")
+        # A server's restart leaves dead connections in the pool, which the ping replaces.
+        is_served = address.get_backend_name() != "sqlite"
+        store = create_engine(address, hide_parameters=True, pool_pre_ping=is_served)
+    except ImportError as error:
+        raise TandemError(
+            f"the database address needs the driver {error.name}, which is not installed; "
+            "Tandem's extra `postgres` has PostgreSQL's"
+        ) from None
+    except (ArgumentError, ValueError) as error:
         raise TandemError(f"the database address cannot be used: {error}") from None
     if store.dialect.name == "sqlite":
         event.listen(store, "connect", _set_up_sqlite)

@@ -15,8 +15,9 @@ from edge.store.schema import Base
 
 
 @pytest.fixture
-def store(tmp_path):
-    store = open_store(EdgeSettings(data_folder=tmp_path / "100% ?data"))
+def store(database, tmp_path):
+    """With no tables yet."""
+    store = open_store(EdgeSettings(data_folder=tmp_path / "100% ?data", database=database))
     yield store
     store.dispose()
 
@@ -27,7 +28,8 @@ def test_the_revisions_equal_the_models(store):
     migrate(store)
     with store.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        if store.dialect.name == "sqlite":
+            assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_migrating_again_keeps_the_data(store):
@@ -69,3 +71,26 @@ def test_a_bad_address_is_refused_without_quoting_it(tmp_path):
     with pytest.raises(TandemError, match="address") as refusal:
         open_store(EdgeSettings(data_folder=tmp_path, database="me:s3cret@nowhere"))
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_missing_driver_is_named(tmp_path):
+    with pytest.raises(TandemError, match="driver pg8000"):
+        open_store(EdgeSettings(data_folder=tmp_path, database="postgresql+pg8000:///tandem"))
+
+
+def test_the_store_outlasts_a_restart_of_postgresql(postgres, tmp_path):
+    address = postgres.new_database().replace("tandem@", "tandem:s3cret@")
+    store = open_store(EdgeSettings(data_folder=tmp_path, database=address))
+    postgres.stop()
+    try:
+        with pytest.raises(TandemError, match="cannot open the database test") as refusal:
+            migrate(store)
+    finally:
+        postgres.start()
+    assert "s3cret" not in str(refusal.value)
+    migrate(store)
+    save_camera(store, "yard", {})
+    postgres.stop()
+    postgres.start()
+    assert known_cameras(store) == {"yard": {}}
+    store.dispose()
