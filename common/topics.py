@@ -57,7 +57,7 @@ class Topic(Enum):
     RECEIPT = "inbox/{camera}/receipt", 0, False, 64 * KIB, 16
     LAYOUT = "inbox/{camera}/layout", 1, True, 64 * KIB, 4
     ROUND = "inbox/{camera}/round", 1, False, 256 * KIB, 2
-    POLICY = "inbox/{camera}/policy", 1, True, 256 * KIB, 2
+    POLICY = "inbox/{camera}/policy", 1, False, 256 * KIB, 2
     GROUP = "inbox/{camera}/group", 1, True, 64 * KIB, 4
     PACE = "inbox/{camera}/pace", 0, False, 8 * KIB, 4
 
