@@ -6,19 +6,15 @@ from typing import Annotated
 import typer
 
 from common.errors import TandemError
+from tandem.options import DetectorKind, DetectorName
 
 app = typer.Typer()
 detector = typer.Typer(help="Fetch, measure, calibrate and export detectors.", no_args_is_help=True)
 app.add_typer(detector, name="detector")
 
-Name = Annotated[str, typer.Option("--detector", help="detr, faster-rcnn or an ONNX file.")]
-Kind = Annotated[
-    str | None, typer.Option("--detector-kind", help="zoo, torchvision or yolo, if ambiguous.")
-]
-
 
 @detector.command()
-def prepare(name: Name = "detr", kind: Kind = None) -> None:
+def prepare(name: DetectorName = "detr", kind: DetectorKind = None) -> None:
     """Download and build a detector ahead of its first use, and say where it runs."""
     from models.detectors import load_detector
 
@@ -29,8 +25,8 @@ def prepare(name: Name = "detr", kind: Kind = None) -> None:
 @detector.command()
 def bench(
     clips: Annotated[Path, typer.Argument(help="Folders of video.mp4, gt.txt and det.txt.")],
-    name: Name = "detr",
-    kind: Kind = None,
+    name: DetectorName = "detr",
+    kind: DetectorKind = None,
     frames: Annotated[int, typer.Option(min=1, help="How many frames of each clip.")] = 40,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: every core.")] = None,
 ) -> None:
@@ -38,7 +34,7 @@ def bench(
     from rich.console import Console
     from rich.table import Table
 
-    from lab.detector_benchmark import compare, load_baseline
+    from lab.bench.detector import compare, load_baseline
     from models.detectors import load_detector
 
     chosen = load_detector(name, kind=kind, threads=threads)
@@ -63,7 +59,7 @@ def calibrate(
     frames: Annotated[int, typer.Option(min=1, help="How many frames of each.")] = 1,
 ) -> None:
     """Replace the INT8 ranges of DETR and the embedding, in this installation."""
-    from lab.detector_benchmark import spread_frames
+    from lab.bench.detector import spread_frames
     from models.building import networks
     from models.detectors.detr import detr_inputs
     from models.embedding import resnet18_inputs

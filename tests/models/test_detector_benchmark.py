@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from common.errors import TandemError
-from lab.detector_benchmark import compare
+from lab.bench.detector import compare
 from models.detectors import load_detector
 from tests.support import graphs
 
@@ -29,5 +29,5 @@ def test_each_detector_is_scored_on_the_right_frames_and_classes(tmp_path):
 
 
 def test_a_folder_without_clips_is_named(tmp_path):
-    with pytest.raises(TandemError, match=r"no folder in .* holds video\.mp4"):
+    with pytest.raises(TandemError, match=r"holds no folder with video\.mp4"):
         compare([], tmp_path, 3)

@@ -90,24 +90,31 @@ def test_bad_boxes_unknown_classes_and_doubles_are_dropped(tmp_path):
         ([11, 10, 50, 50], truck, 0.95),
         ([10, 10, 50, 50], person, 0.5),
         ([90, -5, 120, 30], person, 0.8),
-        ([np.nan, 0, 9, 9], person, 0.9),
-        ([0, 0, np.inf, 9], person, 0.9),
-        ([60, 60, 70, 70], person, np.nan),
         ([60, 60, 70, 70], person, 0.1),
         ([60, 60, 60, 70], person, 0.9),
         ([200, 0, 300, 9], person, 0.9),
         ([60, 60, 70, 70], 12, 0.9),
     ]
+    found = detect_fixed(tmp_path, rows)
+    assert found.classes.tolist() == [truck, person, person]
+    assert found.boxes[1] == pytest.approx([90, 0, 100, 30])
+    assert len(found.sure()) == 2
+
+
+@pytest.mark.parametrize(("edge", "score"), [(np.nan, 0.9), (np.inf, 0.9), (9, np.nan)])
+def test_nan_is_a_failure_and_not_an_empty_scene(tmp_path, edge, score):
+    with pytest.raises(TandemError, match="NaN or infinity"):
+        detect_fixed(tmp_path, [([0, 0, edge, 9], 1, score)])
+
+
+def detect_fixed(tmp_path, rows):
     graph = Graph()
     graph.input("image", np.float32, [1, 3, "height", "width"])
     boxes, labels, scores = zip(*rows, strict=True)
     answers = {"b": graphs.floats(*boxes), "l": np.array(labels), "s": graphs.floats(*scores)}
     outputs = {name: graph("Identity", each) for name, each in answers.items()}
     detector = load_detector(str(graphs.save(tmp_path / "m.onnx", graph, outputs)))
-    found = detector.detect(np.zeros((100, 100, 3), np.uint8))
-    assert found.classes.tolist() == [truck, person, person]
-    assert found.boxes[1] == pytest.approx([90, 0, 100, 30])
-    assert len(found.sure()) == 2
+    return detector.detect(np.zeros((100, 100, 3), np.uint8))
 
 
 def write_identity(path, shape):

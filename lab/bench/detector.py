@@ -11,8 +11,8 @@ import numpy as np
 
 from appliance.sources import read_recording
 from common.boxes import Image
-from common.errors import TandemError
-from lab.labels import read_detections, read_labels
+from lab.clips import labelled_folders, labels_in
+from lab.labels import read_detections
 from lab.scoring import Score, score_frame
 from models.detectors import Detector
 from models.detectors.detr import Detr
@@ -53,13 +53,9 @@ def spread_frames(video: Path, count: int) -> Iterator[tuple[int, Image]]:
 
 def compare(detectors: Sequence[Detector], folder: Path, frames: int) -> list[Result]:
     """The detectors take turns on each frame, so a busy machine slows them all alike."""
-    clips = sorted(labels.parent for labels in folder.glob("*/gt.txt"))
-    if not clips:
-        raise TandemError(f"no folder in {folder} holds video.mp4, gt.txt and det.txt")
     results = [Result(detector) for detector in detectors]
-    for clip in clips:
-        ignore = clip / "ignore.txt"
-        labels = read_labels(clip / "gt.txt", ignore if ignore.exists() else None)
+    for clip in labelled_folders(folder):
+        labels = labels_in(clip)
         # det.txt is read only to learn which classes the labels cover.
         answers = read_detections(clip / "det.txt").values()
         classes = {kind for answer in answers for kind in answer.classes.tolist()}
@@ -69,5 +65,5 @@ def compare(detectors: Sequence[Detector], folder: Path, frames: int) -> list[Re
                 found = result.detector.detect(image)
                 result.times_ms.append((time.perf_counter() - start_s) * 1000)
                 shown = found.sure().of_classes(classes).boxes
-                result.scores[clip.name] += score_frame(shown, labels, number)
+                result.scores[clip.resolve().name] += score_frame(shown, labels, number)
     return results
