@@ -17,6 +17,7 @@ class CameraDaemon(Daemon[CameraPart]):
     def __init__(self, rig: Rig, parts: Sequence[CameraPart]) -> None:
         self.rig = rig
         self._keyframes = Keyframes(rig)
+        self._first_frame = 0
         super().__init__(rig.link, [self._keyframes, *parts])
 
     def turn(self) -> None:
@@ -27,6 +28,7 @@ class CameraDaemon(Daemon[CameraPart]):
             for part in self.parts:
                 with contained(part):
                     part.on_outcome(outcome)
+        frame = self._of_present_view(frame)
         for part in self.parts:
             frame = frame and part.admit(frame)
         if frame:
@@ -38,6 +40,15 @@ class CameraDaemon(Daemon[CameraPart]):
         return CameraStatus(
             camera=rig.name, session=rig.session, controls=rig.camera.controls, **fields
         )
+
+    def _of_present_view(self, frame: Frame | None) -> Frame | None:
+        """After a change of source, have everyone forget the old one, and drop its last frames."""
+        if (first_frame := self.rig.source.first_frame) != self._first_frame:
+            self._first_frame = first_frame
+            self.rig.camera.start_over()
+            for part in self.parts:
+                part.on_new_view()  # not contained: a privacy mask may no longer fit
+        return frame if frame and frame.number >= first_frame else None
 
     def _step(self, frame: Frame) -> None:
         step = self.rig.camera.step(frame, time.monotonic(), self.rig.source.queued)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.registry import Collector
+from werkzeug.exceptions import ServiceUnavailable
 
 from common.link import Link
 from common.messages.codec import Message
@@ -24,6 +25,8 @@ Kind = TypeVar("Kind", bound=Message)
 Service = TypeVar("Service")
 
 TICK_S = 0.1
+CONFIRM_S = 5.0
+REPEAT_S = 1.0
 
 
 class Site:
@@ -64,6 +67,19 @@ class Site:
     def send(self, message: Message) -> bool:
         """Publish from any thread. False means that the message did not leave."""
         return self.link.publish(message)
+
+    def ask(self, message: Message, done: Callable[[], object], whom: str = "edge") -> None:
+        """From a route: repeat `message` until `done()`, or refuse the request with a 503."""
+        if not self.send(message):
+            raise ServiceUnavailable(f"The {whom} cannot be reached, so nothing was changed.")
+        first_s = sent_s = time.monotonic()
+        while not done():
+            if (now_s := time.monotonic()) - first_s > CONFIRM_S:
+                raise ServiceUnavailable(f"The {whom} has not confirmed the change.")
+            if now_s - sent_s > REPEAT_S:
+                self.send(message)
+                sent_s = now_s
+            time.sleep(0.02)
 
     def start(self) -> None:
         self.link.listen(self._listeners)

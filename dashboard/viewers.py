@@ -66,6 +66,11 @@ class Viewers:
                 if channel in viewer.channels:
                     self._offer(viewer, channel, message)
 
+    def withdraw(self, channel: str) -> None:
+        """Drop the message that was kept for later subscribers."""
+        with self._lock:
+            self._kept.pop(channel, None)
+
     def watched(self, channel: str) -> bool:
         now_s = self._clock()
         with self._lock:

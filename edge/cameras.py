@@ -11,11 +11,11 @@ from sqlalchemy import Engine
 from common.controls import Controls
 from common.errors import TandemError
 from common.link import Link
-from common.messages.controls import ChangeControls, Overrides, overridden
+from common.messages.controls import ChangeControls, ForgetCamera, Overrides, overridden
 from common.messages.status import SILENCE_S, CameraStatus
 from common.parts import Handlers, Part
 from common.topics import MAX_CAMERAS
-from edge.store.cameras import known_cameras, save_camera
+from edge.store.cameras import forget_camera, known_cameras, save_camera
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,7 @@ class _Member:
     overrides: dict[str, JsonValue] = field(default_factory=dict)
     session: str | None = None
     former_session: str | None = None
+    heard_at_s: float = -math.inf
     clashed_at_s: float = -math.inf
 
 
@@ -41,7 +42,7 @@ class Cameras(Part):
         self._members = {name: _Member(values) for name, values in known_cameras(store).items()}
 
     def handlers(self) -> Handlers:
-        return {CameraStatus: self._hear, ChangeControls: self._change}
+        return {CameraStatus: self._hear, ChangeControls: self._change, ForgetCamera: self._forget}
 
     def report(self, now_s: float) -> dict[str, Any]:
         members = self._members.items()
@@ -51,6 +52,7 @@ class Cameras(Part):
         member = self._members.get(status.camera) or self._admit(status.camera)
         if member is None:
             return
+        member.heard_at_s = at_s
         if status.session != member.session:
             # A camera that restarts never goes back to its former session.
             if status.session == member.former_session:
@@ -68,6 +70,18 @@ class Cameras(Part):
         self._members[name] = _Member()
         save_camera(self._store, name, {})
         return self._members[name]
+
+    def _forget(self, order: ForgetCamera, at_s: float) -> None:
+        name = order.camera
+        if name not in self._members:
+            return
+        if at_s - self._members[name].heard_at_s < SILENCE_S:
+            log.warning("%r is still running, so it is not forgotten", name)
+            return
+        forget_camera(self._store, name)
+        del self._members[name]
+        self._link.publish(Overrides(camera=name, values={}))  # in place of the retained ones
+        log.info("%r is forgotten", name)
 
     def _change(self, change: ChangeControls, _: float) -> None:
         try:

@@ -8,6 +8,7 @@ from appliance.daemon import CameraDaemon
 from appliance.parts import Rig, counting, learning, summaries
 from appliance.parts.controls import RemoteControls
 from appliance.parts.previews import Previews
+from appliance.parts.source import RemoteSource
 from appliance.parts.vitals import Vitals
 from appliance.sources import LiveSource
 from common.link import Link
@@ -25,6 +26,7 @@ def open_camera(settings: CameraSettings) -> Iterator[CameraDaemon]:
         *learning.parts(rig),
         Vitals(rig),
         RemoteControls(rig),
+        RemoteSource(rig),
         Previews(rig),
     ]
     with source, CameraDaemon(rig, parts) as daemon:

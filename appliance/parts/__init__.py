@@ -53,3 +53,9 @@ class CameraPart(Part):
 
     def on_outcome(self, outcome: Outcome) -> None:
         """The core has taken in an answer."""
+
+    def on_new_view(self) -> None:
+        """The source was replaced: forget whatever described the old picture.
+
+        It is called before the new source's first frame. If this raises, the daemon stops.
+        """

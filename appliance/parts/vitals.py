@@ -16,12 +16,16 @@ class Vitals(CameraPart):
         self._rig = rig
         self._frames = 0
         self._size: tuple[int, int] | None = None
+        self._next_frame = self._pictures_from = 0
+        self._privacy_epoch = rig.privacy.epoch
         self._recent_frames, self._handling_s, self._waiting_s = Recent(), Recent(), Recent()
         # By count and not by age, since in a quiet scene answers are far apart.
         self._outcomes: deque[Outcome] = deque(maxlen=8)
 
     def on_step(self, frame: Frame, step: Step) -> None:
         now_s = time.monotonic()
+        self._note_privacy()
+        self._next_frame = frame.number + 1
         self._frames += 1
         self._size = frame.size
         self._recent_frames.add(1, now_s)
@@ -36,11 +40,17 @@ class Vitals(CameraPart):
         if outcome.span_s:
             self._outcomes.append(outcome)
 
+    def on_new_view(self) -> None:
+        self._outcomes.clear()
+        self._pictures_from = self._next_frame
+
     def report(self, now_s: float) -> dict[str, Any]:
         source = self._rig.source
+        self._note_privacy()
         fields: dict[str, Any] = {
             "frames": self._frames,
             "size": self._size,
+            "pictures_from": self._pictures_from,
             "dropped": source.dropped,
             "queue_length": source.queued,
             "source_problem": source.problem,
@@ -58,3 +68,8 @@ class Vitals(CameraPart):
                 fields["accuracy"] = accurate_s / span_s
                 fields["reward"] = reward / (span_s * REFERENCE_FPS)
         return fields
+
+    def _note_privacy(self) -> None:
+        privacy = self._rig.privacy
+        if privacy.withheld or privacy.epoch != self._privacy_epoch:
+            self._privacy_epoch, self._pictures_from = privacy.epoch, self._next_frame

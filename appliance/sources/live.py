@@ -4,7 +4,9 @@ import math
 import re
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +29,22 @@ FROZEN = "it repeats one picture"
 SILENT = "no pictures are arriving"
 
 
+@dataclass(frozen=True)
+class Choice:
+    address: str = field(repr=False)
+    fps: float | None = None
+
+
+@dataclass
+class Trial:
+    """An attempt to change the source. The capture thread fills in how it went."""
+
+    choice: Choice
+    keep: Callable[[Choice], None]
+    over: bool = False
+    refusal: str | None = None
+
+
 class LiveSource:
     """Frames as they happen, while inside `with`. A dead source is a `problem`, not an error."""
 
@@ -34,15 +52,15 @@ class LiveSource:
         check_fps(fps)
         if crop and not (0 <= crop[0] < crop[2] <= 1 and 0 <= crop[1] < crop[3] <= 1):
             raise TandemError(f"a crop is left, top, right, bottom, from 0 to 1, not {crop}")
-        self._feed = _feed_for(address.strip(), fps)
-        self.name = self._feed.name
+        choice = Choice(address.strip(), fps)
+        self._feed: Feed | None = _feed_for(choice)
+        self._use(choice, self._feed.name)
+        self.first_frame = 0  # frames below this number came from a source since replaced
+        self._trial: Trial | None = None
         self._crop = crop
-        # A burst of two lets a source at the cap, but with jitter, keep all its frames.
-        self._rate_cap = Allowance(fps, burst=2) if fps else None
         self._queue = LocalQueue()
         self._pulse = Pulse()
-        self._freeze_watch = FreezeWatch()
-        self._log, self._log_lock = ChangeLog(self.name), threading.Lock()
+        self._log_lock = threading.Lock()
         self._fault: str | None = None
         self._number = 0
         self._arrived_s = time.monotonic()
@@ -66,6 +84,23 @@ class LiveSource:
             self._report()  # a hung capture thread cannot report its own silence
         return frame
 
+    def start_with(self, choice: Choice) -> None:
+        """Before entering: use `choice`, which has worked before, even if it is dead just now."""
+        try:
+            self._feed = _feed_for(choice)
+            self._use(choice, self._feed.name)
+        except TandemError:  # such as a missing program; it becomes the `problem`
+            self._feed = None
+            self._use(choice, "the chosen source")
+
+    def try_out(self, choice: Choice, keep: Callable[[Choice], None]) -> Trial:
+        """Change to `choice` if it gives a picture and `keep`, called off the loop, can save it.
+
+        The present source rests meanwhile, since both may need one device. One trial at a time.
+        """
+        self._trial = trial = Trial(choice, keep)
+        return trial
+
     @property
     def queued(self) -> int:
         return len(self._queue)
@@ -86,29 +121,56 @@ class LiveSource:
         """How long the capture thread has shown no life. Retrying a dead source is life."""
         return time.monotonic() - self._pulse.beat_s
 
+    def _use(self, choice: Choice, name: str) -> None:
+        self.choice, self.name = choice, name
+        # A burst of two lets a source at the cap, but with jitter, keep all its frames.
+        self._rate_cap = Allowance(choice.fps, burst=2) if choice.fps else None
+        self._freeze_watch = FreezeWatch()
+        self._log = ChangeLog(name)
+
     def _capture(self) -> None:
         retry_s = FIRST_RETRY_S
         with suppress(StoppedError):
             while True:
                 started_s = time.monotonic()
-                self._fault = self._run_connection()
+                if trial := self._trial:
+                    self._trial = None
+                fault = self._run_connection(trial)
                 self._pulse.beat()
-                self._report()
-                if self._arrived_s - started_s > LONGEST_RETRY_S:
-                    retry_s = FIRST_RETRY_S
-                self._pulse.sleep(retry_s)
-                retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+                if trial and not trial.over:
+                    trial.refusal, trial.over = fault, True
+                elif fault:
+                    self._fault = fault
+                    self._report()
+                    if self._arrived_s - started_s > LONGEST_RETRY_S:
+                        retry_s = FIRST_RETRY_S
+                    self._rest(retry_s)
+                    retry_s = min(2 * retry_s, LONGEST_RETRY_S)
 
-    def _run_connection(self) -> str:
-        """Take pictures from one connection for as long as it lasts, and say why it ended."""
+    def _rest(self, seconds: float) -> None:
+        until_s = time.monotonic() + seconds
+        while not self._trial and (left_s := until_s - time.monotonic()) > 0:
+            self._pulse.sleep(min(left_s, FIRST_RETRY_S))
+
+    def _run_connection(self, trial: Trial | None) -> str | None:
+        """Take pictures from one connection, and say why it ended: None is for a new trial."""
         started_s = time.monotonic()
         try:
-            with closing(self._feed.pictures(self._pulse)) as pictures:
+            if trial:
+                feed = _feed_for(trial.choice)
+            else:
+                feed = self._feed = self._feed or _feed_for(self.choice)
+                self.name = feed.name
+            with closing(feed.pictures(self._pulse)) as pictures:
                 for picture in pictures:
                     self._pulse.beat()
-                    frozen_s = self._take(picture)
+                    if trial and not trial.over:
+                        self._adopt(trial, feed)
+                    frozen_s = self._take(picture, feed.can_freeze)
                     if min(frozen_s, self._arrived_s - started_s) > FROZEN_RECONNECT_S:
                         return FROZEN
+                    if self._trial:
+                        return None
         except StoppedError:
             raise
         except TandemError as error:
@@ -119,12 +181,19 @@ class LiveSource:
             return f"capture failed with {type(error).__name__}"
         return "the stream ended"
 
-    def _take(self, picture: Picture) -> float:
+    def _adopt(self, trial: Trial, feed: Feed) -> None:
+        trial.keep(trial.choice)
+        if trial.choice.address != self.choice.address:
+            self.first_frame = self._number + 1
+        self._feed = feed
+        self._use(trial.choice, feed.name)
+        trial.over = True
+
+    def _take(self, picture: Picture, can_freeze: bool) -> float:
         """Queue `picture`, and return for how long the source has counted as frozen."""
         now_s = max(time.monotonic(), math.nextafter(self._arrived_s, math.inf))
         self._arrived_s = now_s
-        watched = self._feed.can_freeze
-        frozen_s = self._freeze_watch.frozen_s(picture.grey, now_s) if watched else 0.0
+        frozen_s = self._freeze_watch.frozen_s(picture.grey, now_s) if can_freeze else 0.0
         # Repeats are still handed on: if the scene is merely very still, nothing is lost.
         self._fault = FROZEN if frozen_s else None
         self._report()
@@ -139,7 +208,8 @@ class LiveSource:
             self._log.note(self.problem, time.monotonic())
 
 
-def _feed_for(address: str, fps: float | None) -> Feed:
+def _feed_for(choice: Choice) -> Feed:
+    address, fps = choice.address, choice.fps
     if "://" in address:
         return StreamFeed(address)
     if re.match(r"usb:|/dev/video\d|/dev/v4l/", address, re.IGNORECASE):

@@ -30,6 +30,12 @@ class Overrides(CameraMessage):
     values: dict[str, JsonValue]
 
 
+class ForgetCamera(CameraMessage):
+    """Asks the edge to drop a silent camera from its list, with its overrides. Its counts stay."""
+
+    topic = Topic.FORGET_CAMERA
+
+
 def overridden(controls: Controls, values: Mapping[str, JsonValue]) -> Controls:
     """`controls` with `values` in place of its own, or a `TandemError` that says why not."""
     try:

@@ -1,10 +1,13 @@
 """Heartbeats. Whoever has been silent for `SILENCE_S` is taken to be offline."""
 
+from typing import Literal
+
 from pydantic import Field, JsonValue
 
 from common.controls import Controls
-from common.messages.codec import CameraMessage, Count, Message
+from common.messages.codec import CameraMessage, Count, Message, Record
 from common.messages.detection import Session
+from common.messages.viewing import Detected
 from common.topics import CameraName, Topic
 
 HEARTBEAT_S = 0.5
@@ -13,6 +16,21 @@ STRIP_FRAMES = 120
 
 # The letters of `CameraStatus.decisions`.
 TRACKED, AWAY, ANSWERED, LOST = "t", "k", "a", "x"
+
+
+ChangeState = Literal["applied", "pending", "refused"]
+
+
+class SourceStatus(Record):
+    """The source in force, and what became of the last request to change it."""
+
+    name: str  # the address, without whatever could be a password
+    fps: float | None = None
+    edited: bool = False  # it differs from the camera's own settings
+    first_frame: Count = 0  # frames below this number showed another source
+    request: str | None = None
+    state: ChangeState = "applied"
+    refusal: str | None = None
 
 
 class CameraStatus(CameraMessage):
@@ -26,9 +44,12 @@ class CameraStatus(CameraMessage):
     session: Session
     controls: Controls  # in force
     overrides: dict[str, JsonValue] = Field(default_factory=dict)  # as last received
+    source: SourceStatus | None = None
     source_problem: str | None = None
     controls_problem: str | None = None  # why the overrides are not in force
     size: tuple[int, int] | None = None
+    # Pictures of earlier frames show another source, or what has since become private.
+    pictures_from: Count = 0
 
     frames: Count = 0
     keyframes: Count = 0
@@ -53,6 +74,14 @@ class CameraStatus(CameraMessage):
     # A letter for each recent frame, oldest first.
     decisions: str = Field("", max_length=STRIP_FRAMES)
 
+    @property
+    def view(self) -> tuple[str, int] | None:
+        """Changes when the source does."""
+        return (self.source.name, self.source.first_frame) if self.source else None
+
+    def may_show(self, picture: Detected) -> bool:
+        return picture.session == self.session and picture.frame >= self.pictures_from
+
 
 class EdgeStatus(Message):
     """Counts run from the edge's start."""
@@ -67,6 +96,7 @@ class EdgeStatus(Message):
     dropped: dict[str, Count] = Field(default_factory=dict)  # keyframes, by cause
     bad_messages: Count = 0
     bad_boxes: Count = 0  # of no area or no known class, as the detector gave them
+    home_assistant_dropped: Count = 0  # snapshots and commands that found no room
     load: float = 0  # the share of the last few seconds spent detecting
     detection_s: float | None = None
     clashes: tuple[CameraName, ...] = ()  # names that more than one camera is using

@@ -2,6 +2,7 @@
 
 from common.messages.boxes import Boxes
 from common.messages.codec import CameraMessage
+from common.messages.detection import Session
 from common.topics import Topic
 
 LEASE_S = 5.0
@@ -28,6 +29,7 @@ class Detected(CameraMessage):
 
     topic = Topic.DETECTED
 
+    session: Session
     frame: int
     boxes: Boxes
     detection_s: float

@@ -1,7 +1,12 @@
 """The Overview and Camera pages, with the state of every camera and of the edge."""
 
+from werkzeug.exceptions import Conflict
+
+from common.messages.controls import ForgetCamera
 from dashboard.feature import Feature, Page
 from dashboard.fleet import Camera, Edge, Fleet
+from dashboard.site import Site
+from edge.store.cameras import known_cameras
 
 feature = Feature(
     pages=[
@@ -14,7 +19,7 @@ feature.service(Fleet)
 
 @feature.route("GET", "/api/cameras")
 def list_cameras(fleet: Fleet) -> list[Camera]:
-    """Every camera that has ever joined."""
+    """Every camera that has joined, and has not been forgotten."""
     return fleet.cameras()
 
 
@@ -22,6 +27,14 @@ def list_cameras(fleet: Fleet) -> list[Camera]:
 def get_camera(fleet: Fleet, name: str) -> Camera:
     """One camera."""
     return fleet.camera(name)
+
+
+@feature.route("DELETE", "/api/camera")
+def forget_camera(site: Site, fleet: Fleet, name: str) -> None:
+    """Forget a camera that is offline, with its controls. Its counts and its layout stay."""
+    if fleet.camera(name).status:
+        raise Conflict("The camera is still running, and would join again. Stop it first.")
+    fleet.ask_edge(ForgetCamera(camera=name), lambda: name not in known_cameras(site.store))
 
 
 @feature.route("GET", "/api/edge")

@@ -4,11 +4,12 @@ import time
 from typing import Any
 
 from pydantic import JsonValue
-from werkzeug.exceptions import ServiceUnavailable
 
 from common.classes import CLASS_NAMES
 from common.controls import PRESETS, Controls
 from common.messages.controls import ChangeControls, overridden
+from common.messages.status import CameraStatus
+from dashboard.costs import Spending
 from dashboard.feature import Addition, Feature
 from dashboard.fleet import Camera, Fleet
 from dashboard.routes import Model
@@ -16,8 +17,6 @@ from dashboard.site import Site
 from edge.store.cameras import known_cameras
 
 feature = Feature(additions=[Addition("/camera", "controls/panel.js", "controls/panel.css")])
-
-STORING_TIMEOUT_S = 5.0
 
 
 class Preset(Model):
@@ -30,6 +29,41 @@ class Choices(Model):
     classes: list[str]
     fields: dict[str, Any]
     """The JSON Schema of each control."""
+
+
+class Cost(Model):
+    keyframes_per_s: float
+    uplink_bytes_per_s: float
+
+
+@feature.service
+class Spendings:
+    def __init__(self, site: Site) -> None:
+        self._fleet = site[Fleet]
+        self._by_camera: dict[str, Spending] = {}
+        site.listen(CameraStatus, self._record)
+        for hooks in self._fleet.on_forget, self._fleet.on_new_view:
+            hooks.append(lambda name: self._by_camera.pop(name, None))
+
+    def cost(self, name: str, alpha: float) -> Cost | None:
+        rates = self._by_camera.get(name, Spending()).at(alpha)
+        return Cost(keyframes_per_s=rates[0], uplink_bytes_per_s=rates[1]) if rates else None
+
+    def _record(self, status: CameraStatus) -> None:
+        if status.camera in self._fleet.heard_names():
+            self._by_camera.setdefault(status.camera, Spending()).add(status, time.monotonic())
+
+
+@feature.route("GET", "/api/camera/costs")
+def estimate_costs(fleet: Fleet, spendings: Spendings, name: str) -> dict[str, Cost | None]:
+    """What each preset would cost, estimated from the camera's last few minutes.
+
+    A cost is null at first, while the camera cannot see, and under a policy that ignores prices.
+    """
+    live = fleet.camera(name).status is not None
+    return {
+        key: spendings.cost(name, alpha) if live else None for key, (alpha, _) in PRESETS.items()
+    }
 
 
 @feature.route("GET", "/api/controls")
@@ -51,12 +85,8 @@ def change_controls(site: Site, fleet: Fleet, name: str, body: dict[str, JsonVal
     """
     wanted = overridden(fleet.camera(name).controls, body)
     changes = wanted.model_dump(mode="json", include=set(body))
-    change = ChangeControls(camera=name, changes=changes)
-    if fleet.edge().status is None or not site.send(change):
-        raise ServiceUnavailable("The edge cannot be reached, so nothing was changed.")
-    deadline_s = time.monotonic() + STORING_TIMEOUT_S
-    while not changes.items() <= known_cameras(site.store).get(name, {}).items():
-        if time.monotonic() > deadline_s:
-            raise ServiceUnavailable("The edge has not confirmed the change.")
-        time.sleep(0.02)
+    fleet.ask_edge(
+        ChangeControls(camera=name, changes=changes),
+        lambda: changes.items() <= known_cameras(site.store).get(name, {}).items(),
+    )
     return fleet.camera(name)

@@ -43,6 +43,7 @@ class Recorder:
         self._fleet = site[Fleet]
         self._trends: dict[str, dict[Span, Trend]] = {}
         site.listen(CameraStatus, self._record)
+        self._fleet.on_forget.append(lambda name: self._trends.pop(name, None))
 
     def history(self, name: str, span: Span) -> History:
         now_s = time.monotonic()

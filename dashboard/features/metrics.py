@@ -33,6 +33,7 @@ EDGE_FIELDS = {
     "bad_messages": ("bad_messages_total", "Malformed messages that were dropped."),
     "bad_boxes": ("bad_boxes_total", "Unusable boxes from the detector."),
     "queue_length": ("queue_length", "Keyframes waiting for the detector."),
+    "home_assistant_dropped": ("home_assistant_dropped_total", "Snapshots and commands dropped."),
     "load": ("load", "The share of time spent detecting."),
     "detection_s": ("detection_seconds", "Time to detect in one keyframe."),
 }

@@ -1,7 +1,7 @@
 """The cameras that have joined, and the controls that the operator has set on each."""
 
 from pydantic import JsonValue
-from sqlalchemy import JSON, Engine, String, select
+from sqlalchemy import JSON, Engine, String, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from edge.store.schema import Base
@@ -24,3 +24,8 @@ def known_cameras(store: Engine) -> dict[str, dict[str, JsonValue]]:
 def save_camera(store: Engine, name: str, overrides: dict[str, JsonValue]) -> None:
     with Session(store) as session, session.begin():
         session.merge(CameraRow(name=name, overrides=overrides))
+
+
+def forget_camera(store: Engine, name: str) -> None:
+    with store.begin() as connection:
+        connection.execute(delete(CameraRow).where(CameraRow.name == name))

@@ -14,7 +14,6 @@ from common.errors import TandemError
 from common.link import Link
 from common.messages.status import CameraStatus, EdgeStatus
 from common.settings import BrokerSettings, DashboardSettings
-from tandem.demo import counting, summaries
 from tandem.demo.broker import start_broker
 from tandem.demo.children import Children
 from tandem.demo.views import camera_views
@@ -27,6 +26,7 @@ def run_demo(sources: Sequence[str], port: int, detector: str, detector_kind: st
     logging.disable()  # each daemon logs its own troubles
     _check_port(port)
     views = camera_views(sources)
+    names = [view["name"] for view in views]
     folder = _data_folder()
     broker = start_broker()
     daemon = {
@@ -42,11 +42,15 @@ def run_demo(sources: Sequence[str], port: int, detector: str, detector_kind: st
             state = {"state_folder": folder / "cameras"}
             children.start(f"camera {view['name']}", "camera", daemon | view | state)
         children.start("the dashboard", "dashboard", server | {"host": HOST, "port": port})
-        from dashboard.signin import sign_in_path  # slow, so done while the others start
+        # These imports are slow, so they are done while the others start.
+        from dashboard.signin import sign_in_path
+        from tandem.demo import counting, summaries
+        from tandem.demo.leftovers import forget_others
 
-        _wait_for_heartbeats(children, broker, {view["name"] for view in views})
+        _wait_for_heartbeats(children, broker, set(names))
+        forget_others(broker, folder, set(names))
         for feature in (counting, summaries):
-            feature.set_up(broker, folder, [view["name"] for view in views], not sources)
+            feature.set_up(broker, folder, names, not sources)
         while not _page_answers(port):
             children.check()
             time.sleep(POLL_S)

@@ -1,6 +1,8 @@
 """The real daemons, seen through Chromium and the API."""
 
 import json
+import logging
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import pytest
@@ -8,14 +10,18 @@ import websocket
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
+from common.controls import Controls
 from common.messages.status import CameraStatus
 from common.messages.viewing import Watch
+from common.settings import CameraSettings
 from edge.store import accounts
 from edge.store.cameras import save_camera
 from edge.store.database import migrate, open_store
+from tandem.camera import open_camera
 from tests.support.brokers import Mosquitto, wait_until
 from tests.support.browser import PHONE, Dashboard, chromium, open_page
-from tests.support.systems import Observer
+from tests.support.streams import MjpegCamera
+from tests.support.systems import Observer, turning
 
 # How many of a canvas's pixels are near a colour.
 COUNT_PIXELS = """(canvas, wanted) => {
@@ -161,7 +167,7 @@ def test_the_camera_page_draws_boxes_and_its_controls_reach_the_camera(system, b
 
         page.get_by_label("Classes").fill("Person, <cat>")
         page.keyboard.press("Enter")
-        expect(page.locator("form [role=alert]")).to_contain_text("unknown class '<cat>'")
+        expect(page.locator("form [role=alert]:visible")).to_contain_text("unknown class '<cat>'")
         page.get_by_label("Classes").fill("Person, cat,")
         page.get_by_label("Most keyframes a second").fill("1.5")
         page.keyboard.press("Enter")
@@ -188,3 +194,51 @@ def test_a_frozen_viewer_is_sent_one_picture_and_holds_up_nobody(system, browser
         frozen.shutdown()
         assert pictures == 1
     assert samples(system, "tandem_dashboard_dropped_total")["slow browser"] > 0
+
+
+@contextmanager
+def spare_camera(system, source):
+    controls = Controls(policy="interval:5")
+    settings = CameraSettings(broker=system.broker, name="spare", source=source, controls=controls)
+    with turning(open_camera(settings)):
+        wait_until(lambda: system.get("/api/camera", name="spare").json().get("frames"))
+        yield
+
+
+def test_a_source_is_changed_without_showing_its_password_and_the_camera_forgotten(
+    system, browser, caplog
+):
+    caplog.set_level(logging.DEBUG)
+    with (
+        MjpegCamera(fps=10) as old,
+        MjpegCamera(fps=10, size=(200, 100), login="ada:s3cret") as new,
+        open_page(browser, "about:blank") as page,
+    ):
+        panel = page.locator(".card", has_text="Source and rate")
+
+        def change(address):
+            page.get_by_label("New source").fill(address)
+            panel.get_by_role("button", name="Change").click()
+
+        with spare_camera(system, old.url):
+            page.goto(camera_link(system, "spare"))
+            change("~/holiday.mp4")
+            expect(panel).to_contain_text("a file can be set only in the camera's own settings")
+            change(f"http://ada:s3cret-wrong@{new.host}/video")
+            expect(panel).to_contain_text("the user name or password was refused")
+            expect(panel.get_by_role("status").first).to_have_text("Refused")
+            expect(panel.locator("code")).to_have_text(old.url)
+
+            page.get_by_label("Most frames a second").fill("7")
+            change(f"http://ada:s3cret@{new.host}/video")
+            expect(panel.locator("code")).to_have_text(new.url)
+            expect(panel.get_by_role("status").first).to_have_text("Applied")
+            status = system.get("/api/camera", name="spare").json()["status"]
+            assert (status["source"]["fps"], status["source"]["edited"]) == (7, True)
+            shown = [system.get(path).text for path in ("/api/cameras", "/metrics")]
+            assert "s3cret" not in "".join([*shown, page.content(), caplog.text])
+            expect(page.get_by_role("button", name="Forget")).to_be_hidden()
+
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("button", name="Forget").click()
+        expect(page.locator(".tile h2")).to_have_text(system.names)

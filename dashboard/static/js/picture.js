@@ -21,13 +21,14 @@ export class Picture {
   #bitmap = null;
   #canvas;
   #message = el(".message");
+  #unknown = el("span.badge.warn.unknown", { hidden: true }, "Objects unknown");
   #painters = [];
 
   /** `caption` gives a box's text, or nothing. */
   constructor({ label, colour = TRACKED, caption = (box) => box.label }) {
     this.#canvas = el("canvas", { role: "img", "aria-label": label });
     this.frame = el(".frame", this.#canvas);
-    this.node = el(".picture", this.frame, this.#message);
+    this.node = el(".picture", this.frame, this.#unknown, this.#message);
     this.say("Waiting for a picture…");
     this.#painters.push((context, size, { boxes = [] }) => paintBoxes(context, size, boxes, colour, caption));
     new ResizeObserver(() => this.redraw()).observe(this.frame);
@@ -40,8 +41,18 @@ export class Picture {
     this.shown = picture;
     this.node.style.setProperty("--shape", bitmap.width / bitmap.height);
     this.#canvas.dataset.frame = picture.frame;
+    this.#unknown.hidden = picture.known !== false; // or no boxes would read as nothing there
     this.say("");
     this.redraw();
+  }
+
+  /** Take the picture away, and show `text` instead. */
+  clear(text) {
+    this.#bitmap?.close();
+    this.#bitmap = this.shown = null;
+    delete this.#canvas.dataset.frame;
+    fitCanvas(this.#canvas);
+    this.say(text);
   }
 
   /** Dim the picture under `text`, until the next one is shown. */

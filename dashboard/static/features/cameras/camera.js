@@ -4,7 +4,7 @@ import { api, url } from "../../js/api.js";
 import { el, setText } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { subscribe } from "../../js/live.js";
-import { card, heading, key, stats } from "../../js/parts.js";
+import { button, card, heading, key, stats } from "../../js/parts.js";
 import { DETECTED, Picture, livePicture } from "../../js/picture.js";
 import { healthWords } from "./health.js";
 import { strip, stripLegend } from "./strip.js";
@@ -29,7 +29,17 @@ export default async function cameraPage({ name }, extend) {
     setText(detectedNote, `Frame ${format.number(frame)}, in ${format.duration(detection_s)}`));
 
   const [health, decisions, figures] = [healthWords(), strip(), cameraFigures()];
+  const forget = button("Forget this camera", async () => {
+    if (!confirm(`Forget ${name} and its controls? Its counts stay.`)) return;
+    await api.delete("/api/camera", { name });
+    location.assign("/");
+  });
   const watchers = [(camera) => {
+    forget.hidden = camera.health.summary !== "Offline";
+    if (detected.shown && camera.status && isOutdated(detected.shown, camera.status)) {
+      detected.clear("Waiting for a keyframe…");
+      setText(detectedNote, "");
+    }
     health.set(camera.health);
     if (camera.health.level === "bad" && !tracked.shown) tracked.say("No live picture");
     decisions.set(camera.status?.decisions);
@@ -37,10 +47,12 @@ export default async function cameraPage({ name }, extend) {
   }];
   subscribe(`detected/${name}`, (keyframe) => detected.show(keyframe));
   subscribe("fleet", (news) => {
-    if (!mine(news)) return;
+    if (!mine(news)) return location.assign("/"); // it has been forgotten
     fleet = news;
     watchers.forEach((watch) => watch(mine(fleet)));
   });
+
+  watchers[0](mine(fleet));
 
   const [wide, side] = [el(".stack.wide"), el(".stack.side")];
   extend({
@@ -60,7 +72,7 @@ export default async function cameraPage({ name }, extend) {
 
   return [
     el(".stack", { "--gap": "6px" },
-      heading(name, cameras.length > 1 && switcher(name, cameras)),
+      heading(name, forget, cameras.length > 1 && switcher(name, cameras)),
       el("p.row.muted", health.badge, health.detail)),
     el(".camera-page",
       el(".stack",
@@ -71,6 +83,11 @@ export default async function cameraPage({ name }, extend) {
       side,
       wide),
   ];
+}
+
+/** It shows another source, or what has since become private. */
+function isOutdated(keyframe, status) {
+  return keyframe.session === status.session && keyframe.frame < status.pictures_from;
 }
 
 function cameraFigures() {

@@ -19,7 +19,7 @@ export default function overview(_, extend) {
 
   subscribe("fleet", (fleet) => {
     edge.set(fleet.edge);
-    if (!fleet.cameras.length || fleet.cameras.some(({ name }) => !tiles.has(name))) arrange(fleet.cameras);
+    if (!tiles.size || tiles.size !== fleet.cameras.length || fleet.cameras.some(({ name }) => !tiles.has(name))) arrange(fleet.cameras);
     for (const camera of fleet.cameras) tiles.get(camera.name).set(camera);
     const troubled = fleet.cameras.filter(({ health }) => health.level !== "good").length;
     if (troubled) summary.set(`${format.plural(troubled, "camera needs", "cameras need")} attention`, "warn");
@@ -27,6 +27,7 @@ export default function overview(_, extend) {
   });
 
   function arrange(cameras) {
+    for (const name of tiles.keys()) if (!cameras.some((camera) => camera.name === name)) tiles.delete(name);
     for (const { name } of cameras.filter(({ name }) => !tiles.has(name))) {
       tiles.set(name, cameraTile(name));
       tileHooks.forEach((hook) => hook(tiles.get(name)));

@@ -13,6 +13,7 @@ const COSTS = {
   "Estimated accuracy": (status) => format.percent(status.accuracy),
 };
 const SLIDER_STEPS = 54;
+const ESTIMATE_MS = 3000;
 const SETTLE_MS = 200; // a run of arrow keys becomes one change
 
 export default async function addControls({ name, addPanel, onCamera }) {
@@ -54,7 +55,7 @@ export default async function addControls({ name, addPanel, onCamera }) {
   }
 
   states[0].role = "status";
-  addPanel(card({ title: "Accuracy against cost", beside: states[0] }, presetChoice, sliders, costs), { order: 10, narrow: true });
+  addPanel(card({ title: "Accuracy against cost", beside: states[0] }, presetChoice, estimateTable(name, labels), sliders, costs), { order: 10, narrow: true });
   addPanel(card({ title: "Policy, classes and caps", beside: states[1] }, others), { order: 20, narrow: true });
   onCamera(show);
 }
@@ -87,6 +88,24 @@ function slider(control, { minimum, maximum, description }, change) {
     showValue(controls[control]);
   };
   return node;
+}
+
+/** What each preset would cost in this camera's scene. */
+function estimateTable(name, labels) {
+  const rows = Object.entries(labels).map(([preset, label]) => ({ preset, label, rate: el("td.right", "–"), day: el("td.right", "–") }));
+  async function refresh() {
+    const costs = document.hidden ? {} : await api.get("/api/camera/costs", { name }).catch(() => ({}));
+    for (const { preset, rate, day } of rows) {
+      const cost = costs[preset];
+      setText(rate, format.brief(cost && cost.keyframes_per_s * 60));
+      setText(day, format.bytes(cost && cost.uplink_bytes_per_s * 86400));
+    }
+    setTimeout(refresh, ESTIMATE_MS);
+  }
+  refresh();
+  return el("table.costs.live",
+    el("thead", el("tr", el("th", "Estimated"), el("th.right", "Keyframes/min"), el("th.right", "A day"))),
+    el("tbody", rows.map(({ label, rate, day }) => el("tr", el("td", label), rate, day))));
 }
 
 /** What the camera spends now, beside what it spent before the last change. */
