@@ -41,16 +41,18 @@ def decode_picture(jpeg: bytes) -> Image:
     return np.asarray(image, np.uint8)
 
 
+def resize(image: Image, size: tuple[int, int]) -> Image:
+    """Halve while that fits, then interpolate: no pixel is skipped, and both steps are fast."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = np.asarray(cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
+    return np.asarray(cv2.resize(image, size))
+
+
 def _encode(image: Image, most_pixels: int, quality: int) -> bytes:
     height, width = image.shape[:2]
     scale = min(math.sqrt(most_pixels / (width * height)), 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
-    # Linear interpolation is several times as fast as area's, and aliases only past a halving.
-    small: cv2.typing.MatLike = image
-    while small.shape[1] > 2 * size[0] and small.shape[0] > 2 * size[1]:
-        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
-    if scale < 1:
-        small = cv2.resize(small, size)
+    small = resize(image, size) if scale < 1 else image
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 

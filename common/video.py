@@ -1,11 +1,10 @@
 """Writing video that browsers can play."""
 
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import cv2
@@ -14,6 +13,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoRefo
 
 from common.boxes import Image
 from common.errors import TandemError
+from common.files import replacing
 
 _BT709 = 1  # FFmpeg's AVCOL_SPC_BT709, which PyAV does not name
 
@@ -28,23 +28,22 @@ class VideoWriter:
         if not 0.001 <= fps <= 1000:
             raise TandemError(f"cannot write {path}: fps must be from 0.001 to 1000, not {fps:g}")
         self._path = Path(path)
-        self._partial = self._path.parent / f".{uuid.uuid4().hex}.partial"
         self._rate = Fraction(fps).limit_denominator(1001)
         self._reformatter = VideoReformatter()
         self._size = (0, 0)
         self._written = 0
 
     def __enter__(self) -> Self:
-        if self._path.is_dir():
-            raise TandemError(f"cannot write {self._path}: it is a folder")
-        with self._explaining():
-            self._partial.touch()  # fail now, not after the first frames' work
+        with self._explaining(), ExitStack() as stack:
+            partial = stack.enter_context(replacing(self._path))
             self._container = av.open(
-                self._partial, "w", format="mp4", container_options={"movflags": "+faststart"}
+                partial, "w", format="mp4", container_options={"movflags": "+faststart"}
             )
-        self._stream = self._container.add_stream(
-            "libx264", self._rate, options={"preset": "veryfast", "crf": "20"}
-        )
+            stack.push(self._finish)
+            self._stream = self._container.add_stream(
+                "libx264", self._rate, options={"preset": "veryfast", "crf": "20"}
+            )
+            self._opened = stack.pop_all()
         return self
 
     def write(self, image: Image) -> None:
@@ -66,19 +65,20 @@ class VideoWriter:
             self._container.mux(self._stream.encode(frame))
         self._written += 1
 
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, *error: Any) -> None:
+        with self._explaining():
+            self._opened.__exit__(*error)
+
+    def _finish(self, error_type: type[BaseException] | None, *_: object) -> None:
         try:
             if error_type is None:
                 if not self._written:
                     raise TandemError(f"cannot write {self._path}: there were no pictures")
-                with self._explaining():
-                    self._container.mux(self._stream.encode(None))
-                    self._container.close()
-                    self._partial.replace(self._path)
+                self._container.mux(self._stream.encode(None))
+                self._container.close()
         finally:
             with suppress(av.FFmpegError):
                 self._container.close()
-            self._partial.unlink(missing_ok=True)
 
     def _start(self, width: int, height: int) -> None:
         self._size = (width, height)
