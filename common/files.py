@@ -1,15 +1,17 @@
 """Writing files so that a failure leaves the old one whole."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from common.errors import TandemError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` if the block succeeds."""
     if path.is_dir():
         raise TandemError(f"cannot write {path}: it is a folder")
@@ -18,7 +20,7 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     partial = path.resolve().with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.touch()
+        partial.touch(mode)
     except OSError as error:
         raise TandemError(f"cannot write {path}: {str(error.strerror).lower()}") from None
     try:
@@ -26,3 +28,19 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path.resolve())
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[TextIO]:
+    """Replace `path` with a file that only its owner can read, and that survives a power cut."""
+    with replacing(path, 0o600) as scratch, scratch.open("w", encoding="utf-8") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def write_private(path: Path, text: str) -> None:
+    """Writes nothing if the file says `text` already, so a full disk is then no obstacle."""
+    if not path.exists() or path.read_bytes() != text.encode():
+        with private_file(path) as stream:
+            stream.write(text)

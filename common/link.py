@@ -3,6 +3,7 @@
 import logging
 import secrets
 import socket
+import ssl
 import threading
 import time
 from collections import Counter, deque
@@ -14,7 +15,9 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from common import discovery
 from common.messages.codec import BadMessageError, Message
+from common.pinning import fingerprint, trusting
 from common.settings import BrokerSettings
 from common.topics import Topic
 
@@ -58,10 +61,10 @@ class Link:
         self._client = new_client(broker, self._subscribe)
         self.listen(kinds)
 
-    def listen(self, kinds: Iterable[type[Message]]) -> None:
-        """Receive these kinds too. Call it before entering the link."""
+    def listen(self, kinds: Iterable[type[Message]], camera: str | None = None) -> None:
+        """Receive these kinds too, for `camera` if one is named. Call it before entering."""
         for kind in kinds:
-            path = kind.topic.path(self._camera)
+            path = kind.topic.path(camera or self._camera)
             self._filters.add(path)
             self._client.message_callback_add(path, partial(self._on_message, kind))
 
@@ -155,29 +158,64 @@ def new_client(broker: BrokerSettings, on_connected: Callable[[], None]) -> Clie
 
     def on_connect(_: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
         if reason.is_failure:
-            log.error("the broker at %s refused the connection: %s", broker.address, reason)
+            log.error("the broker at %s refused the connection: %s", client.address, reason)
             return
-        log.info("connected to the broker at %s", broker.address)
+        log.info("connected to the broker at %s", client.address)
         on_connected()
-
-    def on_connect_fail(*_: Any) -> None:
-        log.warning("cannot reach the broker at %s; still trying", broker.address)
 
     def on_disconnect(_: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
         if reason.is_failure:
-            log.warning("lost the broker at %s; reconnecting", broker.address)
+            log.warning("lost the broker at %s; reconnecting", client.address)
 
-    # A random id: two daemons with one id would throw each other off the broker for ever.
-    client = Client(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
+    client = _RoamingClient(broker)
     client.suppress_exceptions = True  # or one would silently end the network thread
     client.reconnect_delay_set(1, LONGEST_RETRY_S)
     if broker.username is not None:
         client.username_pw_set(broker.username, broker.password.get_secret_value())
+    if broker.authority:
+        client.tls_set_context(trusting(broker.authority))
+    elif broker.tls:
+        client.tls_set_context(ssl.create_default_context())
     client.on_socket_open = _send_without_delay
     client.on_connect = on_connect
-    client.on_connect_fail = on_connect_fail
     client.on_disconnect = on_disconnect
     return client
+
+
+class _RoamingClient(Client):
+    """When the edge of a pinned site is not where it was, tries the addresses that mDNS gives."""
+
+    def __init__(self, broker: BrokerSettings) -> None:
+        # A random id: two daemons with one id would throw each other off the broker for ever.
+        super().__init__(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
+        self._broker = broker
+        self._last_good_host = broker.host
+        self._untried_hosts: list[str] = []
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
+
+    def reconnect(self) -> MQTTErrorCode:
+        try:
+            outcome = super().reconnect()
+        except OSError as error:
+            stranger = isinstance(error, ssl.SSLCertVerificationError)
+            cause = "its certificate is not trusted" if stranger else error.strerror or error
+            log.warning("cannot reach the broker at %s (%s); still trying", self.address, cause)
+            self._host = self._next_host()  # paho's own setter refuses between two attempts
+            raise
+        self._last_good_host, self._untried_hosts = self.host, []
+        return outcome
+
+    def _next_host(self) -> str:
+        if not self._broker.authority or discovery.is_loopback(self._broker.host):
+            return self.host
+        if not self._untried_hosts:
+            found = discovery.search(fingerprint(self._broker.authority))
+            hosts = [*found, self._last_good_host, self._broker.host]
+            self._untried_hosts = list(dict.fromkeys(hosts))
+        return self._untried_hosts.pop(0)
 
 
 def _send_without_delay(_: Client, __: Any, connection: Any) -> None:

@@ -13,6 +13,7 @@ from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable, U
 
 from common.errors import TandemError
 from dashboard import guards
+from dashboard.door import door
 from dashboard.feature import Feature, Page
 from dashboard.openapi import describe
 from dashboard.routes import Route
@@ -24,8 +25,8 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 256 * 1024
 FEATURE_FILES = "/static/features/"
-# The sign-in page and the files that it is drawn with, which are the same in every installation.
-PUBLIC_ENDPOINTS = ("signin.sign_in", "signin.follow_link", "static")
+# The ways in, and the static files, which are the same in every installation.
+PUBLIC_ENDPOINTS = ("signin.sign_in", "signin.follow_link", "door.authority", "door.join", "static")
 
 
 def create_app(site: Site, features: Mapping[str, Feature]) -> Flask:
@@ -37,6 +38,7 @@ def create_app(site: Site, features: Mapping[str, Feature]) -> Flask:
     app.register_error_handler(TandemError, lambda error: _refuse(BadRequest(str(error))))
     app.register_error_handler(OperationalError, _refuse_for_the_database)
     app.register_blueprint(site.gate.blueprint)
+    app.register_blueprint(door(site))
     _add_routes(app, site, features)
     for feature in features.values():
         for page in feature.pages:
@@ -78,6 +80,8 @@ def _admit(site: Site) -> None:
         raise Unauthorized("sign in, or send an API token", None, WWWAuthenticate("Bearer"))
     if changes and g.caller.kind == "session":
         guards.check_own_script(request)
+    if changes and str(request.url_rule) not in guards.OWN_ACCOUNT_PATHS:
+        guards.check_admin(g.caller)
 
 
 def _show(page: Page, features: Sequence[Feature], /, **in_path: str) -> str:

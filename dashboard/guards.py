@@ -1,4 +1,4 @@
-"""What keeps other websites out: checks of the host and the origin, and the response headers."""
+"""Checks of a request's host, origin and role, and the headers that keep other websites out."""
 
 import ipaddress
 import re
@@ -9,8 +9,11 @@ from werkzeug.exceptions import BadRequest, Forbidden
 from werkzeug.wrappers import Request
 
 from common.settings import DashboardSettings
+from edge.store.accounts import Credential
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+# All that a viewer may change.
+OWN_ACCOUNT_PATHS = ("/api/session", "/api/password", "/api/tokens", "/api/tokens/<token_id>")
 # No website can have a name under these, nor a name without a dot.
 PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 
@@ -54,6 +57,11 @@ def check_own_script(request: Request) -> None:
     """A cookie comes with any page's request, but no other site's page can add a header."""
     if "X-Requested-With" not in request.headers:
         raise Forbidden("a change needs an API token, or the header X-Requested-With")
+
+
+def check_admin(caller: Credential) -> None:
+    if caller.role != "admin":
+        raise Forbidden("This takes an admin. A viewer may look, but change nothing.")
 
 
 def add_headers(response: Response) -> Response:

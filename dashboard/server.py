@@ -3,18 +3,23 @@
 import logging
 import socket
 import time
+from pathlib import Path
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
+from common.discovery import is_loopback
 from common.errors import TandemError
 from common.settings import DashboardSettings
+from common.watchdog import FEEDING_GAP_S, Watchdog
 from dashboard.app import create_app
 from dashboard.feature import find_features
 from dashboard.site import Site
 from dashboard.sockets import MAX_SOCKETS
+from dashboard.tls import server_context
 from edge.store.accounts import has_tables
 from edge.store.database import open_store
+from edge.trust.keys import Keys
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +27,17 @@ REQUEST_THREADS = 16
 
 
 def serve(settings: DashboardSettings) -> None:
+    certificate = _certificate(settings)
     _wait_for_tables(settings)
-    _Server(settings, _listen(settings)).run()
+    _Server(settings, _listen(settings), certificate).run()
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: DashboardSettings, listener: socket.socket) -> None:
+    def __init__(
+        self, settings: DashboardSettings, listener: socket.socket, certificate: Path | None
+    ) -> None:
         self._settings = settings
+        self._watchdog = Watchdog()  # before gunicorn, which would report ready too soon
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": 1,
@@ -38,6 +47,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             "loglevel": "warning",
         }
+        if certificate:
+            self._options["certfile"] = str(certificate)
+            self._options["ssl_context"] = lambda _, __: server_context(certificate)
         super().__init__()
 
     def load_config(self) -> None:
@@ -48,8 +60,22 @@ class _Server(BaseApplication):  # type: ignore[misc]
         """Runs in the worker, so its threads start after the fork."""
         site = Site(self._settings)
         app = create_app(site, find_features())
+        site.every(FEEDING_GAP_S, self._watchdog.feed)
         site.start()
         return app
+
+
+def _certificate(settings: DashboardSettings) -> Path | None:
+    """None means plain HTTP, which never leaves the machine."""
+    file = Keys(settings.data_folder).server("dashboard")
+    if file.exists():
+        return file
+    if not is_loopback(settings.host):
+        raise TandemError(
+            f"the dashboard serves {settings.host} only over HTTPS, and {file} is missing; "
+            "run `tandem site setup`"
+        )
+    return None
 
 
 def _listen(settings: DashboardSettings) -> socket.socket:

@@ -8,13 +8,14 @@ from typing import Literal
 
 from sqlalchemy import Double, Engine, ForeignKey, String, delete, inspect, select
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from common.errors import TandemError
 from edge.store.schema import Base
 
 Kind = Literal["session", "token"]
+Role = Literal["admin", "viewer"]
 
 LONGEST_NAME = 64
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 256
@@ -26,6 +27,7 @@ class AccountRow(Base):
 
     name: Mapped[str] = mapped_column(String(LONGEST_NAME), primary_key=True)
     password_hash: Mapped[str | None] = mapped_column(String(256))  # None: no password opens it
+    role: Mapped[Role] = mapped_column(String(16), server_default="admin")
 
 
 class CredentialRow(Base):
@@ -38,6 +40,7 @@ class CredentialRow(Base):
     kind: Mapped[Kind] = mapped_column(String(16))
     label: Mapped[str] = mapped_column(String(LONGEST_NAME))
     created_s: Mapped[float] = mapped_column(Double)
+    owner: Mapped[AccountRow] = relationship(lazy="joined")
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,22 @@ class Credential:
     kind: Kind
     label: str
     created_s: float
+    role: Role
 
 
 def has_tables(store: Engine) -> bool:
-    return inspect(store).has_table(CredentialRow.__tablename__)
+    return inspect(store).has_table("members")  # made with the accounts' newest column
 
 
-def account_names(store: Engine) -> list[str]:
+def roles(store: Engine) -> dict[str, Role]:
+    """Each account's role, by its name."""
     with Session(store) as session:
-        return list(session.scalars(select(AccountRow.name).order_by(AccountRow.name)))
+        rows = session.scalars(select(AccountRow).order_by(AccountRow.name))
+        return {row.name: row.role for row in rows}
 
 
-def add_account(store: Engine, name: str, password: str | None) -> None:
-    row = AccountRow(name=_checked_name(fold(name)))
+def add_account(store: Engine, name: str, password: str | None, role: Role = "admin") -> None:
+    row = AccountRow(name=_checked_name(fold(name)), role=role)
     row.password_hash = None if password is None else _hash(password)
     try:
         with Session(store) as session, session.begin():
@@ -96,7 +102,7 @@ def issue(store: Engine, name: str, kind: Kind, label: str = "browser") -> str:
     secret = f"tandem_{secrets.token_urlsafe(32)}"
     now_s = time.time()
     ended = (CredentialRow.kind == "session") & (CredentialRow.created_s < now_s - SESSION_S)
-    row = CredentialRow(digest=_digest(secret), kind=kind, label=_checked_name(label))
+    row = CredentialRow(digest=digest_of(secret), kind=kind, label=_checked_name(label))
     with Session(store) as session, session.begin():
         row.account, row.created_s = _account(session, name).name, now_s
         session.execute(delete(CredentialRow).where(ended))
@@ -106,7 +112,7 @@ def issue(store: Engine, name: str, kind: Kind, label: str = "browser") -> str:
 
 def find_credential(store: Engine, kind: Kind, secret: str) -> Credential | None:
     with Session(store) as session:
-        row = session.scalar(select(CredentialRow).filter_by(digest=_digest(secret), kind=kind))
+        row = session.scalar(select(CredentialRow).filter_by(digest=digest_of(secret), kind=kind))
     if row is None or (kind == "session" and row.created_s < time.time() - SESSION_S):
         return None
     return _credential(row)
@@ -138,7 +144,7 @@ def _account(session: Session, name: str) -> AccountRow:
 
 
 def _credential(row: CredentialRow) -> Credential:
-    return Credential(row.id, row.account, row.kind, row.label, row.created_s)
+    return Credential(row.id, row.account, row.kind, row.label, row.created_s, row.owner.role)
 
 
 def _checked_name(name: str) -> str:
@@ -153,6 +159,6 @@ def _hash(password: str) -> str:
     return generate_password_hash(password)  # scrypt
 
 
-def _digest(secret: str) -> str:
-    """A secret has 256 random bits, so a fast hash is enough."""
+def digest_of(secret: str) -> str:
+    """A secret has at least 128 random bits, so a fast hash is enough."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -11,6 +11,8 @@ from common.errors import TandemError
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
+    from common.settings import DashboardSettings
+
 app = typer.Typer()
 account = typer.Typer(help="Manage who may sign in to the dashboard.", no_args_is_help=True)
 app.add_typer(account, name="account")
@@ -32,11 +34,15 @@ def dashboard(file: File) -> None:
 
 
 @account.command()
-def add(file: File, name: Name) -> None:
+def add(
+    file: File,
+    name: Name,
+    viewer: Annotated[bool, typer.Option("--viewer", help="May look, but change nothing.")] = False,
+) -> None:
     """Add an account. Its password is asked for, or read from a pipe."""
     from edge.store.accounts import add_account
 
-    add_account(_store(file), name, _new_password())
+    add_account(_store(file), name, _new_password(), "viewer" if viewer else "admin")
 
 
 @account.command()
@@ -57,11 +63,11 @@ def remove(file: File, name: Name) -> None:
 
 @account.command("list")
 def list_names(file: File) -> None:
-    """Print the accounts' names."""
-    from edge.store.accounts import account_names
+    """Print each account's role and name."""
+    from edge.store.accounts import roles
 
-    for name in account_names(_store(file)):
-        print(name)
+    for name, role in roles(_store(file)).items():
+        print(f"{role}\t{name}")
 
 
 @account.command()
@@ -76,15 +82,20 @@ def token(
     print(issue(_store(file), name, "token", label))
 
 
-def _store(file: Path) -> "Engine":
+def open_site(file: Path) -> "tuple[DashboardSettings, Engine]":
     from common.settings import DashboardSettings
     from edge.store.accounts import has_tables
     from edge.store.database import open_store
 
-    store = open_store(DashboardSettings.read(file))
+    settings = DashboardSettings.read(file)
+    store = open_store(settings)
     if not has_tables(store):
         raise TandemError(f"the database that {file} names is empty; start `tandem edge` first")
-    return store
+    return settings, store
+
+
+def _store(file: Path) -> "Engine":
+    return open_site(file)[1]
 
 
 def _new_password() -> str:

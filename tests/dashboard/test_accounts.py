@@ -20,7 +20,7 @@ def account(tmp_path):
 
 def test_an_accounts_life(site, account):
     account("add", "Ada", typed="first password\r\n")
-    assert account("list") == "ada\n"
+    assert account("list") == "admin\tada\n"
     assert accounts.password_matches(site.store, "ada", "first password")
     session = accounts.issue(site.store, "ada", "session")
     token = account("token", "ada", "--label", "Prometheus").strip()

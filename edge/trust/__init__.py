@@ -1,0 +1,1 @@
+"""Who may speak to the site: its certificates, its members' logins and the broker's rules."""
