@@ -18,10 +18,15 @@ class Watchdog:
         self._address = f"\0{path[1:]}" if path.startswith("@") else path
         self._fed_s = -math.inf
 
-    def feed(self) -> None:
-        """The first feeding also ends the service's start."""
-        if not self._address or time.monotonic() - self._fed_s < FEEDING_GAP_S:
+    @property
+    def hungry(self) -> bool:
+        return bool(self._address) and time.monotonic() - self._fed_s >= FEEDING_GAP_S
+
+    def feed(self, state: str = "") -> None:
+        """The first feeding also ends the service's start. `systemctl status` shows `state`."""
+        if not self.hungry:
             return
+        news = f"READY=1\nWATCHDOG=1\nSTATUS={' '.join(state.split())[:500]}"
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line, suppress(BlockingIOError):
-            line.sendto(b"READY=1\nWATCHDOG=1", socket.MSG_DONTWAIT, self._address)
+            line.sendto(news.encode(errors="replace"), socket.MSG_DONTWAIT, self._address)
             self._fed_s = time.monotonic()

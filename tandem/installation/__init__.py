@@ -1,0 +1,1 @@
+"""Tandem as a machine's services: what install.sh sets up, and how it is upgraded."""
