@@ -69,6 +69,11 @@ class Topic(Enum):
     LEARNING_STATUS = "edge/learning", 0, False, 128 * KIB, 4
     GROUPS_STATUS = "edge/groups", 0, False, 128 * KIB, 4
 
+    # Here the name is a worker's.
+    WORKER_STATUS = "worker/{camera}/status", 0, False, 8 * KIB, 4
+    JOB_DONE = "worker/{camera}/result", 0, False, 64 * KIB, 4
+    JOB = "job/{camera}", 0, False, 1088 * KIB, 2
+
     CHANGE_CONTROLS = "operator/controls/{camera}", 1, False, 8 * KIB, 32
     CHANGE_LAYOUT = "operator/layout/{camera}", 1, False, 64 * KIB, 32
     CONFIRM_VIEW = "operator/view/{camera}", 1, False, 8 * KIB, 32

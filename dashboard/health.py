@@ -27,6 +27,10 @@ def edge_health(edge: EdgeStatus | None, broker_connected: bool) -> Health:
         return _health(
             "bad", "Offline", "The edge is silent, so nothing new is recognised. Is it running?"
         )
+    if silent := [worker.name for worker in edge.workers if worker.name and not worker.up]:
+        return _health(
+            "warn", "Worker offline", f"The other detectors stand in for {', '.join(silent)}."
+        )
     if edge.load > BUSY_LOAD:
         return _health(
             "warn",

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from common.messages.codec import Message
 from common.messages.status import EdgeStatus
 from common.parts import Daemon, Part
 
@@ -14,5 +15,5 @@ class EdgeDaemon(Daemon[Part]):
         self.deliver(LONGEST_WAIT_S)
         self.tick(time.monotonic())
 
-    def status(self, fields: dict[str, Any]) -> EdgeStatus:
+    def status(self, fields: dict[str, Any]) -> Message:
         return EdgeStatus(**fields)

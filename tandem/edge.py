@@ -1,6 +1,5 @@
 """The edge's daemon, assembled. A new feature adds its part to the list."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,28 +11,23 @@ from edge.detection import Detection
 from edge.queue import FairQueue
 from edge.store.database import migrate, open_store
 from edge.viewing import Viewing
-from edge.workers import Worker
-from models.detectors import load_detector
+from edge.workers import Detects, LocalWorker
 from tandem.wiring import counting, integrations, learning, summaries
-
-log = logging.getLogger(__name__)
+from tandem.worker import open_detector
 
 
 @contextmanager
-def open_edge(settings: EdgeSettings) -> Iterator[EdgeDaemon]:
+def open_edge(settings: EdgeSettings, detector: Detects | None = None) -> Iterator[EdgeDaemon]:
     store = open_store(settings)
     migrate(store)
-    detector = load_detector(
-        settings.detector, kind=settings.detector_kind, threads=settings.detector_threads
-    )
-    log.info("detecting with %s on %s", detector.name, detector.provider)
+    worker = LocalWorker(detector or open_detector(settings))
     link = Link(settings.broker)
     viewing = Viewing(link)
     parts = [
         Detection(
             link,
             FairQueue(settings.queue_capacity, settings.longest_wait_s),
-            [Worker(detector)],
+            worker,
             listeners=[viewing.show],
         ),
         viewing,

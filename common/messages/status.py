@@ -83,6 +83,16 @@ class CameraStatus(CameraMessage):
         return picture.session == self.session and picture.frame >= self.pictures_from
 
 
+class WorkerReport(Record):
+    name: CameraName | None  # None for the edge's own detector
+    detector: str
+    provider: str
+    up: bool
+    answered: Count = 0
+    load: float = 0  # the share of the last few seconds spent on jobs
+    job_s: float | None = None  # as the edge sees it, so with the network
+
+
 class EdgeStatus(Message):
     """Counts run from the edge's start."""
 
@@ -93,10 +103,12 @@ class EdgeStatus(Message):
     queue_length: Count = 0
     queue_capacity: Count = 0
     answered: Count = 0
+    reassigned: Count = 0  # keyframes taken back from a worker
     dropped: dict[str, Count] = Field(default_factory=dict)  # keyframes, by cause
     bad_messages: Count = 0
     bad_boxes: Count = 0  # of no area or no known class, as the detector gave them
     home_assistant_dropped: Count = 0  # snapshots and commands that found no room
-    load: float = 0  # the share of the last few seconds spent detecting
+    load: float = 0  # the mean of the workers that are up
     detection_s: float | None = None
+    workers: tuple[WorkerReport, ...] = ()
     clashes: tuple[CameraName, ...] = ()  # names that more than one camera is using

@@ -73,6 +73,9 @@ class CameraSettings(DaemonSettings):
         description="Where cameras keep unconfirmed counts, masks and policies. "
         "Unset, `~/.local/state/tandem`.",
     )
+    pace_agent: Folder | None = Field(
+        None, description="A file from `tandem train --agent pace`. Unset, the shipped agent."
+    )
     controls: Controls = Field(
         Controls(), description="How the camera behaves, until the operator changes it."
     )
@@ -98,7 +101,7 @@ class ServerSettings(DaemonSettings):
     )
 
 
-class EdgeSettings(ServerSettings):
+class DetectorSettings(DaemonSettings):
     detector: str = Field("detr", description="`detr`, `faster-rcnn`, or an ONNX file.")
     detector_kind: str | None = Field(
         None, description="The family of an ONNX file whose signature does not tell."
@@ -106,6 +109,13 @@ class EdgeSettings(ServerSettings):
     detector_threads: int | None = Field(
         None, ge=1, le=256, description="CPU threads for detection. Unset, one for each core."
     )
+
+
+class WorkerSettings(DetectorSettings):
+    name: CameraName = Field(description="What the edge calls this worker. One name each.")
+
+
+class EdgeSettings(ServerSettings, DetectorSettings):
     queue_capacity: int = Field(
         32, ge=1, le=1024, description="The most keyframes that may wait, from all cameras."
     )

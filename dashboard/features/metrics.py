@@ -31,11 +31,18 @@ CAMERA_FIELDS = {
 EDGE_FIELDS = {
     "answered": ("answers_total", "Keyframes answered."),
     "bad_messages": ("bad_messages_total", "Malformed messages that were dropped."),
+    "reassigned": ("reassigned_total", "Keyframes taken back from a worker."),
     "bad_boxes": ("bad_boxes_total", "Unusable boxes from the detector."),
     "queue_length": ("queue_length", "Keyframes waiting for the detector."),
     "home_assistant_dropped": ("home_assistant_dropped_total", "Snapshots and commands dropped."),
     "load": ("load", "The share of time spent detecting."),
     "detection_s": ("detection_seconds", "Time to detect in one keyframe."),
+}
+WORKER_FIELDS = {
+    "up": ("up", "Whether the worker is heard."),
+    "answered": ("answers_total", "Keyframes answered."),
+    "load": ("load", "The share of time spent on jobs."),
+    "job_s": ("job_seconds", "Time for one keyframe, with the network."),
 }
 
 
@@ -71,6 +78,9 @@ class Measures:
             yield family("edge_dropped_total", "Keyframes dropped.", status.dropped, "cause")
             for field, (metric, meaning) in EDGE_FIELDS.items():
                 yield family(f"edge_{metric}", meaning, {"": getattr(status, field)})
+            for field, (metric, meaning) in WORKER_FIELDS.items():
+                values = {each.name: getattr(each, field) for each in status.workers if each.name}
+                yield family(f"worker_{metric}", meaning, values, "worker")
 
     def _dashboard(self) -> Iterator[Metric]:
         viewers = self._site.viewers

@@ -1,4 +1,4 @@
-"""`tandem camera` and `tandem edge`."""
+"""`tandem camera`, `tandem edge` and `tandem worker`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,7 @@ import typer
 
 from common.logs import start_logging
 from tandem.signals import exit_on_signals
+from tandem.supervised import camera_state, run
 
 app = typer.Typer()
 
@@ -24,8 +25,7 @@ def camera(file: SettingsFile) -> None:
     from tandem.camera import open_camera
 
     with open_camera(settings) as daemon:
-        while True:
-            daemon.turn()
+        run(daemon, camera_state)
 
 
 @app.command()
@@ -39,5 +39,18 @@ def edge(file: SettingsFile) -> None:
     from tandem.edge import open_edge
 
     with open_edge(settings) as daemon:
-        while True:
-            daemon.turn()
+        run(daemon)
+
+
+@app.command()
+def worker(file: SettingsFile) -> None:
+    """Lend this machine's detector to the edge."""
+    exit_on_signals()
+    from common.settings import WorkerSettings
+
+    settings = WorkerSettings.read(file)
+    start_logging(f"worker {settings.name}", settings.log_level)
+    from tandem.worker import open_worker
+
+    with open_worker(settings) as daemon:
+        run(daemon)

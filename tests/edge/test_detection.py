@@ -1,6 +1,7 @@
 """The edge's answers, over Mosquitto, from a detector that does as each test tells it."""
 
 import threading
+from contextlib import contextmanager
 from queue import Queue
 
 import numpy as np
@@ -10,14 +11,19 @@ from common.boxes import Detections
 from common.link import Link
 from common.messages.detection import Keyframe, KeyframeAnswer
 from common.messages.status import EdgeStatus
+from common.messages.workers import Job, WorkerStatus
 from common.parts import Part
 from common.pictures import encode_keyframe
+from common.settings import WorkerSettings
+from edge import workers
 from edge.daemon import EdgeDaemon
 from edge.detection import Detection
 from edge.queue import FairQueue
-from edge.workers import Worker
+from edge.workers import LocalWorker
+from tandem.worker import open_worker
 from tests.support.brokers import Mosquitto, wait_until
-from tests.support.systems import Observer, turning
+from tests.support.graphs import write_blob_detector
+from tests.support.systems import Observer, daemon_process, turning
 
 PICTURE = encode_keyframe(np.zeros((100, 200, 3), np.uint8))
 
@@ -47,41 +53,58 @@ class BrokenPart(Part):
 
 
 class Bench:
-    def __init__(self, observer, detectors, queue):
-        self.observer, self.detectors, self.queue = observer, detectors, queue
+    def __init__(self, broker, observer, detector, queue):
+        self.broker, self.observer, self.detector, self.queue = broker, observer, detector, queue
 
     def send(self, frame, tail=PICTURE, session="s"):
         keyframe = Keyframe(camera="yard", session=session, frame=frame, class_ids=(1,), tail=tail)
         wait_until(lambda: self.observer.publish(keyframe))
 
     def ask(self, frame, rows, **fields):
-        self.detectors[0].script.put(rows)
+        self.detector.script.put(rows)
         self.send(frame, **fields)
         return self.observer.expect(KeyframeAnswer)
 
-    def occupy(self):
-        for frame, detector in enumerate(self.detectors):
-            self.send(frame)
-            assert detector.called.wait(40)
+    def occupy(self, detector, frame):
+        detector.called.clear()
+        self.send(frame)
+        assert detector.called.wait(40)
 
-    def release(self, keyframes):
-        for detector in self.detectors * keyframes:
-            detector.script.put([])
+    def wait_for_worker(self, name, up=True):
+        return self.observer.next(
+            EdgeStatus, lambda status: (name, up) in [(one.name, one.up) for one in status.workers]
+        )
+
+    @contextmanager
+    def worker(self, name):
+        detector = ScriptedDetector()
+        with turning(open_worker(WorkerSettings(broker=self.broker.settings, name=name), detector)):
+            self.wait_for_worker(name)
+            yield detector
+        detector.script.put([])
 
 
 @pytest.fixture
-def edge(program, tmp_path):
+def edge(program, tmp_path, monkeypatch):
     """Every test also shows that a part which fails on each keyframe stops no other."""
-    detectors, queue = [ScriptedDetector(), ScriptedDetector()], FairQueue(2, longest_wait_s=60)
+    monkeypatch.setattr(workers, "LONGEST_JOB_S", 60)
+    detector, queue = ScriptedDetector(), FairQueue(2, longest_wait_s=60)
     with Mosquitto(program, tmp_path) as broker:
         link = Link(broker.settings)
-        parts = [BrokenPart(), Detection(link, queue, [Worker(each) for each in detectors])]
+        parts = [BrokenPart(), Detection(link, queue, LocalWorker(detector))]
         with (
-            Observer(broker.settings, KeyframeAnswer) as observer,
+            Observer(broker.settings, KeyframeAnswer, Job) as observer,
             turning(EdgeDaemon(link, parts)),
         ):
             observer.next(EdgeStatus)
-            yield Bench(observer, detectors, queue)
+            yield Bench(broker, observer, detector, queue)
+    detector.script.put([])
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """A loaded machine must not pass for a dead worker."""
+    monkeypatch.setattr(workers, "PATIENCE_S", 60)
 
 
 def test_an_answer_holds_the_good_boxes_of_the_wanted_classes(edge):
@@ -110,7 +133,7 @@ def test_a_repeated_keyframe_is_dropped_but_a_restarted_camera_is_answered(edge)
 
 
 def test_a_busy_edge_says_what_it_drops_and_how_long_its_queue_is(edge):
-    edge.occupy()
+    edge.occupy(edge.detector, 1)
     for frame in 2, 3, 4:
         edge.send(frame)
     full = edge.observer.expect(KeyframeAnswer)
@@ -119,5 +142,71 @@ def test_a_busy_edge_says_what_it_drops_and_how_long_its_queue_is(edge):
 
     edge.queue.longest_wait_s = 0
     assert [edge.observer.expect(KeyframeAnswer).refusal for _ in range(2)] == ["too old"] * 2
-    edge.release(1)
-    assert {edge.observer.expect(KeyframeAnswer).frame for _ in range(2)} == {0, 1}
+    edge.detector.script.put([])
+    assert edge.observer.expect(KeyframeAnswer).frame == 1
+
+
+@pytest.mark.usefixtures("patient")
+def test_the_queue_feeds_whichever_worker_is_ready_and_its_length_stays_true(edge):
+    edge.occupy(edge.detector, 1)
+    with edge.worker("a/#") as remote:
+        edge.occupy(remote, 2)
+        edge.send(3)
+        edge.send(4)
+        edge.observer.expect(EdgeStatus, lambda status: status.queue_length == 2)
+        for frame, queue_length in (2, 2), (3, 1), (4, 0):
+            remote.script.put([[20, 10, 100, 50, 0.9, 1], [0, 0, 9, 9, 0.9, 3]])
+            answer = edge.observer.expect(KeyframeAnswer)
+            assert (answer.frame, answer.queue_length) == (frame, queue_length)
+            assert [box.edges for box in answer.boxes] == [(0.1, 0.1, 0.5, 0.5)]
+        edge.send(5, tail=b"not a picture")
+        assert edge.observer.expect(KeyframeAnswer).refusal == "bad picture"
+        assert [one.answered for one in edge.wait_for_worker("a/#").workers] == [0, 3]
+
+
+@pytest.mark.usefixtures("patient")
+def test_the_quicker_of_two_ready_workers_gets_the_keyframe(edge):
+    edge.occupy(edge.detector, 1)
+    with edge.worker("quick") as remote:
+        remote.script.put([])
+        edge.send(2)
+        assert edge.observer.expect(KeyframeAnswer).frame == 2
+        edge.detector.script.put([])
+        assert edge.observer.expect(KeyframeAnswer).frame == 1
+        edge.occupy(remote, 3)
+
+
+@pytest.mark.usefixtures("patient")
+def test_a_keyframe_that_fails_on_a_worker_is_tried_once_more(edge):
+    edge.occupy(edge.detector, 1)
+    with edge.worker("first") as first, edge.worker("second") as second:
+        for remote in first, second:
+            remote.script.put(RuntimeError("out of memory"))
+        edge.send(2)
+        answer = edge.observer.expect(KeyframeAnswer)
+        assert (answer.frame, answer.refusal) == (2, "detector failed")
+        assert second.called.is_set()
+        edge.observer.expect(EdgeStatus, lambda status: status.reassigned == 1)
+
+
+def test_a_killed_workers_keyframe_is_reassigned(edge, tmp_path):
+    write_blob_detector(model := tmp_path / "blob.onnx")
+    settings = {"name": "attic", "detector": model, "broker": {"port": edge.broker.settings.port}}
+    edge.occupy(edge.detector, 1)
+    with daemon_process("worker", tmp_path / "worker.toml", settings) as process:
+        edge.send(2)
+        assert edge.observer.expect(KeyframeAnswer).refusal is None
+        process.kill()
+        process.wait()
+    # Its last heartbeat, however long ago the real one was.
+    last = WorkerStatus(worker="attic", detector="blob.onnx", provider="none")
+    edge.observer.heard(Job).clear()
+    edge.send(3)
+    wait_until(lambda: edge.observer.publish(last) and edge.observer.heard(Job))
+    edge.observer.expect(EdgeStatus, lambda status: status.reassigned and status.queue_length)
+    edge.wait_for_worker("attic", up=False)
+    for frame in 1, 3:
+        edge.detector.script.put([])
+        answer = edge.observer.expect(KeyframeAnswer)
+        assert (answer.frame, answer.refusal) == (frame, None)
+    assert answer.waiting_s > workers.PATIENCE_S

@@ -4,10 +4,18 @@ import { url } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { subscribe } from "../../js/live.js";
-import { badge, card, empty, heading, loading, stats } from "../../js/parts.js";
+import { badge, card, empty, heading, loading, stats, table } from "../../js/parts.js";
 import { livePicture } from "../../js/picture.js";
 import { healthWords } from "./health.js";
 import { strip } from "./strip.js";
+
+const WORKER_COLUMNS = [
+  { label: "Worker", cell: (worker) => worker.name ?? "This machine" },
+  { label: "Detector", cell: (worker) => `${worker.detector} on ${device(worker)}` },
+  { label: "Load", right: true, cell: (worker) => (worker.up ? format.percent(worker.load) : "Offline") },
+  { label: "A keyframe", right: true, cell: (worker) => format.duration(worker.job_s) },
+  { label: "Answered", right: true, cell: (worker) => format.number(worker.answered) },
+];
 
 export default function overview(_, extend) {
   const summary = badge();
@@ -74,11 +82,15 @@ function cameraTile(name) {
   return { name, node, picture, set };
 }
 
+function device({ provider }) {
+  return provider.replace("ExecutionProvider", "");
+}
+
 function edgeCard() {
   const health = healthWords();
   const figures = stats({
     Detector: (status) => status?.detector.split("/").at(-1) ?? "–",
-    "Runs on": (status) => status?.provider.replace("ExecutionProvider", "") ?? "–",
+    "Runs on": (status) => (status ? device(status) : "–"),
     Load: (status) => format.percent(status?.load),
     Queue: (status) => (status ? `${status.queue_length} of ${status.queue_capacity}` : "–"),
     Detection: (status) => format.duration(status?.detection_s),
@@ -86,10 +98,13 @@ function edgeCard() {
     Dropped: (status) => format.number(status && Object.values(status.dropped).reduce((sum, count) => sum + count, 0)),
   });
   figures.classList.add("live", "dense");
-  const node = card({ title: "Edge", hint: health.detail, beside: health.badge }, figures);
+  const workers = el(".live");
+  const node = card({ title: "Edge", hint: health.detail, beside: health.badge }, figures, workers);
   node.set = (edge) => {
     health.set(edge.health);
     figures.set(edge.status);
+    workers.hidden = !(edge.status?.workers.length > 1);
+    if (!workers.hidden) fill(workers, table(WORKER_COLUMNS, edge.status.workers));
   };
   return node;
 }
