@@ -8,4 +8,8 @@ from common.settings import EdgeSettings
 
 
 def parts(settings: EdgeSettings, link: Link, store: Engine) -> list[Part]:
-    return []
+    if settings.home_assistant is None:
+        return []
+    from edge.home_assistant.bridge import Bridge
+
+    return [Bridge(settings.home_assistant, link, store)]
