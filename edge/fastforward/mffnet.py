@@ -13,7 +13,7 @@ from common.boxes import Floats
 from common.pacing import HOLD_S, MAX_LOOKS, Buffer, Look, Pace, features_of
 from common.similarity import best_matches
 
-RHO = 0.4  # frames match above this similarity
+RHO = 0.5  # frames match above this similarity; unrelated scenes mostly stay below it
 TAU = 0.4  # a view is covered once this share of its frames match
 REPEAT_S = 0.4  # matching looks this close in time show the same moment
 OUTSHONE = 6  # a main view gives way to one in which this many times as much has changed

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from common.boxes import Mask
 from common.pacing import REACH
-from lab.fastforward.scenes import runs
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,12 @@ class Coverage:
     any_view: int  # and the ones covered by any view
     events: int  # unbroken runs of important frames
     events_missed: int  # those with no view-aware cover at all
+
+
+def runs(mask: Mask) -> list[tuple[int, int]]:
+    """The start and stop of each run of true values."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def covered(frames: ArrayLike, length: int, reach: int = REACH) -> Mask:

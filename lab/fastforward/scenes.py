@@ -14,6 +14,7 @@ from common.boxes import Floats, Image, Ints, Mask
 from common.classes import DEFAULT_CLASSES, class_ids
 from common.errors import TandemError
 from common.frames import Frame
+from lab.fastforward.coverage import runs
 from lab.fastforward.importance import moving_objects, read_intervals
 from lab.fastforward.summarize import Progress, camera_names
 from models.embedding import Embedding
@@ -120,12 +121,6 @@ def _load_clip(
         pictures = np.memmap(file, np.uint8, "r").reshape(-1, size[1], size[0], 3)
     vectors = np.array(embeddings) if embedding else None
     return Clip(reader.fps, pictures, labels, vectors, np.arange(len(pictures)))
-
-
-def runs(mask: Mask) -> list[tuple[int, int]]:
-    """The start and stop of each run of true values."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def important_anywhere(scene: Scene) -> Mask:

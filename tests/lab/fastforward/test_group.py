@@ -8,6 +8,7 @@ from appliance.fastforward.dmvf import Graph
 from common.pacing import Coordination, Pace
 from lab.fastforward import training
 from lab.fastforward.coverage import measure
+from lab.fastforward.editing import edit, frames_of
 from lab.fastforward.evaluation import run_agents
 from lab.fastforward.group import Group, Setup
 from lab.fastforward.scenes import Clip, stored_embedding
@@ -53,6 +54,14 @@ def test_two_different_events_at_once_are_both_followed():
     scene = {"a": view(20, [(5, 15)]), "b": view(20, [(7, 17)], seed=1, colour=BLUE)}
     for name, selection in Group(scene, AGENT, Setup()).run().items():
         assert measure([scene[name].important], [selection.kept]).view_aware > 150
+
+
+def test_an_event_that_only_looks_like_another_is_still_shown():
+    scene = {"a": view(40, [(2, 38)]), "b": view(40, [(9, 16), (24, 31)], seed=1)}
+    selections = Group(scene, AGENT, Setup()).run()
+    assert not selections["b"].kept
+    shown = measure([scene["b"].important], [frames_of("b", edit(scene, selections))], reach=0)
+    assert (shown.events, shown.events_missed) == (2, 0)
 
 
 def test_processed_lists_every_frame_that_was_read(monkeypatch):

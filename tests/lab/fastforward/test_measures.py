@@ -5,10 +5,10 @@ from common.boxes import Detections
 from common.errors import TandemError
 from common.pacing import Pace
 from lab.fastforward import baselines
-from lab.fastforward.coverage import Coverage, measure
+from lab.fastforward.coverage import Coverage, measure, runs
 from lab.fastforward.importance import drop_parked, read_intervals
 from lab.fastforward.rewards import default_reward, paper_reward
-from lab.fastforward.scenes import construct_sparse, runs
+from lab.fastforward.scenes import construct_sparse
 from tests.support.scenes import FPS, view
 
 NONE, ALL = np.zeros(100, bool), np.ones(100, bool)
