@@ -14,6 +14,7 @@ KEYFRAME_PIXELS = 960 * 544
 KEYFRAME_QUALITY = 80
 PREVIEW_PIXELS = 640 * 400
 PREVIEW_QUALITY = 70
+SNAPSHOT_PIXELS = 400 * 400
 MAX_PIXELS = 2048 * 2048
 
 _START_OF_IMAGE = b"\xff\xd8"
@@ -27,6 +28,10 @@ def encode_keyframe(image: Image) -> bytes:
 
 def encode_preview(image: Image) -> bytes:
     return _encode(image, PREVIEW_PIXELS, PREVIEW_QUALITY)
+
+
+def encode_snapshot(image: Image) -> bytes:
+    return _encode(image, SNAPSHOT_PIXELS, KEYFRAME_QUALITY)
 
 
 def decode_picture(jpeg: bytes) -> Image:

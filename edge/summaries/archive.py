@@ -111,7 +111,7 @@ class Archive:
         self.used_bytes -= row.size_bytes
 
     def discard_files(self, token: str) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(summary_folder(self._folder, token))
 
     def _excess_bytes(self, least_free_bytes: int) -> int:

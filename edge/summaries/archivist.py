@@ -82,6 +82,8 @@ class Archivist:
     def turn(self, now_s: float, monotonic_s: float) -> None:
         """`now_s` is Unix time."""
         self._preferences = read_preferences(self._store)
+        # First, since on a full disk the store takes no order.
+        self.archive.make_room(0, self._preferences.least_free_bytes)
         while self._orders:
             self._obey(self._orders[0], now_s, monotonic_s)
             self._orders.popleft()  # only now, so that a failed erasure is tried again
