@@ -1,7 +1,20 @@
 """The edge's `[learning]` section."""
 
-from common.settings.base import Section
+from pydantic import Field
+
+from common.settings.base import Folder, Section
 
 
 class LearningSettings(Section):
-    pass
+    round_every_s: float = Field(
+        600, ge=1, description="The rest before each round, and before the first."
+    )
+    round_limit_s: float = Field(
+        120, ge=1, le=3600, description="How long a round waits for a slow camera."
+    )
+    footage: tuple[Folder, ...] = Field(
+        (), max_length=16, description="Videos on which a new version must do no worse."
+    )
+    sample_clip: bool = Field(
+        True, description="Whether to replay the sample clip too. It is downloaded if missing."
+    )

@@ -1,0 +1,1 @@
+"""Replays for federated learning: the gate for new versions, and the benchmark."""
