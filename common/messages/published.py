@@ -63,5 +63,7 @@ class Event(CameraMessage):
     score: float
     start_s: float
     end_s: float | None  # None at the start
+    lost: bool = False  # the camera stopped seeing at `end_s`, so the object may have stayed
+    placed: bool = True  # if not, all that is known of its times is that they were no later
     crossings: tuple[Crossed, ...] = ()
     zones: tuple[Stay, ...] = ()

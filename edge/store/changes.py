@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Double, Engine, String, Text, insert, or_, select
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import Double, Engine, String, Text, or_, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from edge.store.schema import Base
 
@@ -31,11 +31,14 @@ class Change:
     text: str
 
 
+def new_change(camera: str | None, kind: Kind, text: str) -> ChangeRow:
+    """A change made just now. With no `camera`, it bears on all."""
+    return ChangeRow(at_s=time.time(), camera=camera, kind=kind, text=text)
+
+
 def record_change(store: Engine, camera: str | None, kind: Kind, text: str) -> None:
-    """Note a change made just now. With no `camera`, it bears on all."""
-    with store.begin() as connection:
-        row = {"at_s": time.time(), "camera": camera, "kind": kind, "text": text}
-        connection.execute(insert(ChangeRow), row)
+    with Session(store) as session, session.begin():
+        session.add(new_change(camera, kind, text))
 
 
 def latest_change(store: Engine, camera: str | None, kind: Kind, prefix: str = "") -> str | None:

@@ -16,7 +16,7 @@ class PreferenceRow(Base):
     __tablename__ = "preferences"
 
     name: Mapped[str] = mapped_column(String(64), primary_key=True)
-    value: Mapped[JsonValue] = mapped_column(JSON)
+    value: Mapped[JsonValue] = mapped_column(JSON, nullable=False)
 
 
 def read_preferences(store: Engine) -> Preferences:
