@@ -28,6 +28,8 @@ class Mirror:
         self._topics = topics
         self._wanted: dict[str, str] = {}
         self._due: dict[str, None] = {}  # a set that keeps its order
+        # Sent again too: a broker retains no removal for a Home Assistant that was away.
+        self._cleared: deque[str] = deque(maxlen=INBOX_MESSAGES)
         self._resend = False
         self._commands: deque[tuple[str, str]] = deque(maxlen=INBOX_MESSAGES)
         self._leftovers: deque[str] = deque(maxlen=INBOX_MESSAGES)
@@ -41,7 +43,7 @@ class Mirror:
         """Want `new` in place of `old`. The topics that it lacks are cleared."""
         for topic in [topic for topic in old if topic not in new]:  # an entity before its state
             del self._wanted[topic]
-            self._due[topic] = None
+            self._clear(topic)
         for topic, payload in new.items():
             if self._wanted.get(topic) != payload:
                 self._wanted[topic], self._due[topic] = payload, None
@@ -51,10 +53,10 @@ class Mirror:
             return
         if self._resend:
             self._resend = False
-            self._due = dict.fromkeys([*self._wanted, *self._due, self._topics.edge])
+            self._due = dict.fromkeys([*self._cleared, *self._wanted, self._topics.edge])
         while self._leftovers:
             if (topic := self._leftovers.popleft()) not in self._wanted:
-                self._due[topic] = None
+                self._clear(topic)
         for topic in list(islice(self._due, BATCH_MESSAGES)):
             del self._due[topic]
             payload = ONLINE if topic == self._topics.edge else self._wanted.get(topic, "")
@@ -75,6 +77,10 @@ class Mirror:
     def close(self) -> None:
         self._client.publish(self._topics.edge, OFFLINE, retain=True)  # a goodbye cancels the will
         self._client.disconnect()
+
+    def _clear(self, topic: str) -> None:
+        self._due[topic] = None
+        self._cleared.append(topic)
 
     def _is_free(self) -> bool:
         return self._client.is_connected() and not self._client.want_write()

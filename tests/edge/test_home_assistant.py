@@ -186,12 +186,16 @@ def test_entities_come_back_after_either_restart_and_go_with_a_cut_edge(home):
 def test_entities_go_with_their_line_or_camera_even_while_the_edge_is_off(home):
     with home.edge():
         home.expect({FORWARD: "6"})
+        before = dict(home.reader.payloads)
         order = revise_order(home.store, NAME, layout=Layout(zones=LAYOUT.zones))
         home.say(SCENE, layout_version=order.version)
         home.expect({FORWARD: None, "Connected": "ON"})
+        home.reader.payloads.update(before)  # as if it had been away
+        home.reader.client.publish("homeassistant/status", "online")
+        home.expect({FORWARD: None, "Connected": "ON"})
     forget_camera(home.store, NAME)
     with home.edge():
-        home.until(lambda: sum(map(bool, dict(home.reader.payloads).values())) == 1)
+        home.until(lambda: set(dict(home.reader.payloads).values()) == {b"", b"online"})
         assert not home.reader.entities()
 
 
