@@ -89,7 +89,7 @@ class Paces:
         group = group_of(name, groups)
         last, heard_s = self._heard.get(name, (None, -math.inf))
         status = last if time.monotonic() - heard_s < SILENCE_S else None
-        versions = (Membership(camera=name, group=group, pictures=p).version for p in (True, False))
+        versions = [Membership(camera=name, group=group, pictures=p).version for p in (True, False)]
         coordinated = group.method != Coordination.NONE
         return Member(
             name=name,

@@ -17,7 +17,7 @@ from edge.store import moments, summaries
 from edge.store.moments import MomentRow, Stored
 from edge.store.summaries import State, SummaryRow
 
-HOUR_S = 3600
+HOUR_S, DAY_S = 3600, 86400
 BATCH = 500  # rows in one transaction, so that other writers never wait long
 
 

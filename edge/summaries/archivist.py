@@ -15,12 +15,12 @@ from common.errors import TandemError
 from common.messages.preferences import Erase
 from common.messages.summaries import RequestSummary
 from common.settings import EdgeSettings
-from edge.ageing import Ageing
+from edge.counting.clocks import AgeClock
 from edge.store import moments, summaries
 from edge.store.groups import read_groups
 from edge.store.preferences import read_preferences
 from edge.store.summaries import MAX_WAITING, State, SummaryRow
-from edge.summaries.archive import HOUR_S, Archive, Picture
+from edge.summaries.archive import DAY_S, HOUR_S, Archive, Picture
 from edge.summaries.filming import Filming, Script
 from edge.summaries.grouping import group_of
 
@@ -50,7 +50,7 @@ class Archivist:
         self._pictures: deque[Picture] = deque()
         self._orders: deque[RequestSummary | Erase] = deque()
         self._erased: deque[tuple[Erase, float]] = deque(maxlen=MAX_ORDERS)
-        self._ageing = Ageing()
+        self._ages = AgeClock()
         self._filming: Filming | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="archivist", daemon=True)
@@ -90,8 +90,8 @@ class Archivist:
         if self._preferences.count_only:
             self._stop_filming()
             self.archive.erase(-math.inf, math.inf)
-        keep_days = self._preferences.keep_pictures_days
-        oldest_kept_s = self._ageing.oldest_kept_s(keep_days, now_s, monotonic_s)
+        kept_s = self._preferences.keep_pictures_days * DAY_S
+        oldest_kept_s = self._ages.now_s(now_s, monotonic_s, kept_s) - kept_s
         self.archive.expire(oldest_kept_s)
         self._store_pictures()
         if self._closing.is_set():  # what stops the edge may have stopped the filming too

@@ -9,13 +9,12 @@ from common.messages.summaries import Group, RequestSummary
 from common.pictures import encode_preview
 from common.settings import EdgeSettings
 from common.settings.summaries import SummarySettings
-from edge.ageing import DAY_S
 from edge.store.database import migrate, open_store
 from edge.store.groups import save_groups
 from edge.store.moments import count_moments, read_moments
 from edge.store.preferences import change_preferences
 from edge.store.summaries import State, add_summary, find_summaries, update_summary
-from edge.summaries.archive import HOUR_S, Picture, summary_folder
+from edge.summaries.archive import DAY_S, HOUR_S, Picture, summary_folder
 from edge.summaries.archivist import LATE_S, Archivist, hour_start_s
 from edge.summaries.filming import Script, film
 from tests.support.brokers import wait_until

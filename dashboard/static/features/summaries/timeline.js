@@ -9,7 +9,7 @@ import { offsetSeconds } from "./order.js";
 import { COORDINATIONS, MODES } from "./words.js";
 
 const BINS = 120;
-const REFRESH_MS = 5000;
+const REFRESH_S = 5;
 const DAY_S = 86400;
 const SPANS = { 600: "10 min", 3600: "Hour", [DAY_S]: "Day", [7 * DAY_S]: "Week" };
 const TICKS_S = { 600: 180, 3600: 900, [DAY_S]: DAY_S / 4, [7 * DAY_S]: 2 * DAY_S };
@@ -79,7 +79,9 @@ export function timeline(zone, order) {
   }
 
   spans.set(String(span_s));
-  setInterval(() => document.hidden || refresh(), REFRESH_MS);
+  let beats = 0;
+  // Long spans cost more to count, and change more slowly.
+  setInterval(() => document.hidden || (span_s >= DAY_S && ++beats % 12) || refresh(), REFRESH_S * 1000);
   order.node.addEventListener("input", ({ target }) => {
     picked ||= target.type === "datetime-local";
     shade();
