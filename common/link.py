@@ -16,6 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from common import discovery
+from common.errors import TandemError
 from common.messages.codec import BadMessageError, Message
 from common.pinning import fingerprint, trusting
 from common.settings import BrokerSettings
@@ -47,6 +48,9 @@ class Link:
         kinds: Iterable[type[Message]] = (),
         camera: str | None = None,
     ) -> None:
+        if camera and broker.member not in (None, camera):
+            # The broker would acknowledge every message, and pass none on.
+            raise TandemError(f"{broker.login} is the login of {broker.member!r}, not {camera!r}")
         self.dropped: Counter[str] = Counter()
         self._broker = broker
         self._camera = camera

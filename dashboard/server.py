@@ -10,6 +10,7 @@ from gunicorn.app.base import BaseApplication
 
 from common.discovery import is_loopback
 from common.errors import TandemError
+from common.logs import LogBudget
 from common.settings import DashboardSettings
 from common.watchdog import FEEDING_GAP_S, Watchdog
 from dashboard.app import create_app
@@ -58,6 +59,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         """Runs in the worker, so its threads start after the fork."""
+        # gunicorn logs each handshake that a browser gives up over the certificate.
+        logging.getLogger("gunicorn.error").addFilter(LogBudget())
         site = Site(self._settings)
         app = create_app(site, find_features())
         site.every(FEEDING_GAP_S, self._watchdog.feed)

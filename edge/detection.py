@@ -1,6 +1,7 @@
 """From keyframes to answers: the one queue, and the workers that it feeds."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
@@ -91,18 +92,7 @@ class Detection(Part):
             remote.check(now_s)
             if now_s - remote.heard_s > FORGET_WORKER_S and not self._desks[name].job:
                 del self._remote[name], self._desks[name]
-        for desk in self._desks.values():
-            if (job := desk.job) and job.finding.done():
-                desk.job = None
-                self._finish(desk, job, now_s)
-        self._refuse_all(self._queue.expire(now_s), now_s)
-        # The quickest first, so a slow machine takes only what the others have no time for.
-        for desk in sorted(self._desks.values(), key=lambda desk: desk.last_job_s):
-            if not desk.job and desk.worker.is_ready(now_s) and (waiting := self._queue.take()):
-                keyframe = waiting.item.keyframe
-                finding = desk.worker.submit(keyframe.tail, keyframe.class_ids, now_s)
-                finding.add_done_callback(lambda _: self._link.wake())
-                desk.job = _Job(waiting.item, now_s, finding)
+        self._serve(now_s)
 
     def report(self, now_s: float) -> dict[str, Any]:
         workers = [desk.report(now_s) for desk in self._desks.values()]
@@ -122,6 +112,20 @@ class Detection(Part):
 
     def close(self) -> None:
         self._own.close()
+
+    def _serve(self, now_s: float) -> None:
+        for desk in self._desks.values():
+            if (job := desk.job) and job.finding.done():
+                desk.job = None
+                self._finish(desk, job, now_s)
+        self._refuse_all(self._queue.expire(now_s), now_s)
+        # The quickest first, so a slow machine takes only what the others have no time for.
+        for desk in sorted(self._desks.values(), key=lambda desk: desk.last_job_s):
+            if not desk.job and desk.worker.is_ready(now_s) and (waiting := self._queue.take()):
+                keyframe = waiting.item.keyframe
+                finding = desk.worker.submit(keyframe.tail, keyframe.class_ids, now_s)
+                finding.add_done_callback(lambda _: self._link.wake())
+                desk.job = _Job(waiting.item, now_s, finding)
 
     def _hear(self, status: WorkerStatus, at_s: float) -> None:
         name = status.worker
@@ -146,6 +150,7 @@ class Detection(Part):
         if len(self._newest_frame) > 2 * MAX_CAMERAS:
             del self._newest_frame[next(iter(self._newest_frame))]
         self._put(Ticket(keyframe, at_s), at_s)
+        self._serve(time.monotonic())  # a backlog of messages must not leave detectors idle
 
     def _put(self, ticket: Ticket, now_s: float) -> None:
         self._refuse_all(self._queue.put(ticket.keyframe.camera, ticket, now_s), now_s)

@@ -9,8 +9,10 @@ import numpy as np
 
 from appliance.sources import read_recording
 from common.boxes import Detections
+from common.classes import DEFAULT_CLASSES, class_ids
 from common.errors import TandemError
 from common.frames import Frame
+from common.progress import progress
 from lab.labels import Labels, read_detections, read_labels
 
 MAX_BYTES = 4 << 30
@@ -68,10 +70,14 @@ def load_labelled(folder: Path) -> Clip:
 
 
 def load_model_labelled(video: Path, detect: Callable[[Frame], Detections]) -> Clip:
-    """A clip whose labels are the detector's sure boxes."""
+    """A clip whose labels are the detector's sure boxes, of people and road vehicles."""
     recording = read_recording(video)
     frames = _in_memory(recording, video)
-    detections = {frame.number: detect(frame) for frame in recording}
+    wanted = class_ids(DEFAULT_CLASSES)
+    detections = {
+        frame.number: detect(frame).of_classes(wanted)
+        for frame in progress(recording, f"Detecting in {video.name}", len(frames))
+    }
     truth = {
         number: np.pad(found.sure().boxes, [(0, 0), (0, 2)], constant_values=1)
         for number, found in detections.items()

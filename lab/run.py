@@ -15,6 +15,7 @@ from common.controls import Controls
 from common.files import replacing
 from common.frames import Frame
 from common.video import VideoWriter
+from lab.crossings import Crossings
 from lab.detecting import Detect
 from lab.drawing import draw
 from lab.labels import track_lines
@@ -44,7 +45,12 @@ def play(
     return replay([Feed(camera, frames, detect)], delays)
 
 
-def record(events: Iterable[Handled | Answered], fps: float, outputs: Outputs) -> dict[str, Any]:
+def record(
+    events: Iterable[Handled | Answered],
+    fps: float,
+    outputs: Outputs,
+    crossings: Crossings | None = None,
+) -> dict[str, Any]:
     """Write the `outputs` of a replay, all or none, and return its statistics."""
     tally = Tally()
     with ExitStack() as stack:
@@ -52,7 +58,7 @@ def record(events: Iterable[Handled | Answered], fps: float, outputs: Outputs) -
         boxes_file = outputs.boxes and stack.enter_context(replacing(outputs.boxes))
         lines = boxes_file and stack.enter_context(boxes_file.open("w"))
         video = outputs.video and stack.enter_context(VideoWriter(outputs.video, fps))
-        for event in events:
+        for event in crossings.watch(events) if crossings else events:
             tally.add(event)
             if isinstance(event, Answered):
                 continue
@@ -61,6 +67,12 @@ def record(events: Iterable[Handled | Answered], fps: float, outputs: Outputs) -
             if video:
                 video.write(draw(event.frame.colour(), event.tracks, keyframe=event.step.keyframe))
         stats = _statistics(tally)
+        if crossings:
+            stats["crossings"] = crossings.rows()
+            stats["minutes"] = [
+                minute.model_dump(include={"at_s", "until_s", "quality", "cause"})
+                for minute in crossings.minutes
+            ]
         if stats_file:
             stats_file.write_text(json.dumps(stats) + "\n")
     return stats

@@ -89,6 +89,8 @@ class Keyframes(CameraPart):
 
     def _send(self, frame: Frame, now_s: float) -> bool:
         rig = self._rig
+        if rig.privacy.withheld:
+            return False
         edge_is_there = now_s - self._edge_heard_s <= SILENCE_S
         if not (edge_is_there and rig.link.has_room(Topic.KEYFRAME, rig.name)):
             return False

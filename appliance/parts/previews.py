@@ -26,7 +26,7 @@ class Previews(CameraPart):
         rig = self._rig
         if frame.time_s > self._lease_ends_s or not self._uplink_is_free(step):
             return
-        if self._allowance.take(frame.time_s):
+        if not rig.privacy.withheld and self._allowance.take(frame.time_s):
             preview = Preview(
                 camera=rig.name,
                 frame=frame.number,

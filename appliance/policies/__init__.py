@@ -22,4 +22,9 @@ def make_policy(spec: str) -> Policy:
             return Deviation(float(parameter))
         case "random":
             return Chance(float(parameter))
-    return Parallel()
+        case "parallel":
+            return Parallel()
+    # Imported only now, so that a camera on a fixed rule carries no onnxruntime.
+    from appliance.policies.learned import LearnedPolicy
+
+    return LearnedPolicy()

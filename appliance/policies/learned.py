@@ -16,11 +16,12 @@ TRACK, DETECT = 0, 1
 # A policy that stopped asking would never see its errors.
 LONGEST_GAP_S = 12.0
 _MOST_IN_FLIGHT = 3
+PRICES = (2e-4, 8.0)
 
 # Each sign's least and greatest telling value. Between them the network sees its logarithm,
 # so ratios of signs are within reach of the first layer. None depends on the resolution.
 _RANGES = {
-    "price": (2e-4, 8),
+    "price": PRICES,
     "round_trip_s": (0.02, 4),
     "frame_interval_s": (0.06, 0.6),
     "since_keyframe_s": (0.03, LONGEST_GAP_S),
@@ -37,6 +38,7 @@ _RANGES = {
     "box_area": (0.003, 0.5),
     "disagreement": (0.05, 1),
     "drift_per_s": (0.01, 1),
+    "stir_s": (3e-5, 0.1),
 }
 SIGNS = tuple(_RANGES)
 _LEAST, _MOST = np.array(list(_RANGES.values()), np.float32).T

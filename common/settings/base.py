@@ -5,6 +5,7 @@ import ssl
 from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import unquote
 
 from pydantic import (
     AfterValidator,
@@ -95,6 +96,12 @@ class BrokerSettings(Section):
         if isinstance(given, dict) and isinstance(file := given.get("login"), str | Path):
             return Login.read(_beside_the_file(Path(file), info)).model_dump() | given
         return given
+
+    @property
+    def member(self) -> str | None:
+        """The name that a joined login is confined to. Its user name is ROLE-NAME."""
+        _, dash, name = (self.username or "").partition("-")
+        return unquote(name) if self.login and dash else None
 
     @property
     def address(self) -> str:

@@ -7,6 +7,7 @@ from dashboard.feature import Feature, Page
 from dashboard.fleet import Camera, Edge, Fleet
 from dashboard.site import Site
 from edge.store.cameras import known_cameras
+from edge.store.members import remove_member
 
 feature = Feature(
     pages=[
@@ -31,10 +32,11 @@ def get_camera(fleet: Fleet, name: str) -> Camera:
 
 @feature.route("DELETE", "/api/camera")
 def forget_camera(site: Site, fleet: Fleet, name: str) -> None:
-    """Forget a camera that is offline, with its controls. Its counts and its layout stay."""
+    """Forget an offline camera, with its controls and login. Its counts and its layout stay."""
     if fleet.camera(name).status:
         raise Conflict("The camera is still running, and would join again. Stop it first.")
     fleet.ask_edge(ForgetCamera(camera=name), lambda: name not in known_cameras(site.store))
+    remove_member(site.store, "camera", name)
 
 
 @feature.route("GET", "/api/edge")

@@ -12,7 +12,7 @@ from common.boxes import Image
 from common.video import VideoWriter
 from edge.fastforward.storyboard import PAGE, STILLS, VIDEO, Card, storyboard_page
 
-LONGEST_SIDE = 960  # more is slow to encode
+LONGEST_SIDE = 768  # with more, encoding a busy scene takes longer than looking through it
 STILL_SIDE = 320  # also the least for the video, to leave room for the caption
 CUT_S = 2.0  # a longer gap between a camera's pictures starts a new card
 CARD_S = 10.0  # and so does a card of this length

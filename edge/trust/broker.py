@@ -20,12 +20,13 @@ from sqlalchemy.exc import DBAPIError
 from common import discovery
 from common.errors import TandemError
 from common.files import write_private
+from common.messages.summaries import Group
 from common.pinning import fingerprint
 from common.settings.base import Login
 from common.settings.broker import SiteBrokerSettings
 from edge.store.database import open_store
 from edge.store.groups import read_groups
-from edge.store.members import members
+from edge.store.members import Member, members
 from edge.trust import mosquitto
 from edge.trust.keys import CLIENTS, Keys
 
@@ -46,7 +47,7 @@ class Broker:
         logins = {service: Login.read(self._keys.login(service)) for service in CLIENTS}
         self._services = {name: mosquitto.password_hash(it.password) for name, it in logins.items()}
         self._local_address = logins["edge"].host, settings.port
-        self._written: dict[str, str] = {}
+        self._written: tuple[list[Member], list[Group]] | None = None
         self._stale = False  # Mosquitto has yet to read a file that changed
         self._announced: list[str] = []
         self._announcement = ExitStack()
@@ -86,15 +87,12 @@ class Broker:
             self._announce([each for each in addresses if not discovery.is_loopback(each)])
 
     def _write_access(self) -> None:
-        present = members(self._store)
-        files = {
-            "passwords": mosquitto.passwords(self._services, present),
-            "rules": mosquitto.rules(self._services, present, read_groups(self._store)),
-        }
-        for name, text in files.items():
-            if text != self._written.get(name):
-                write_private(self._folder / name, text)
-                self._written[name], self._stale = text, True
+        present, groups = members(self._store), read_groups(self._store)
+        if (present, groups) != self._written:
+            write_private(self._folder / "passwords", mosquitto.passwords(self._services, present))
+            self._stale = True
+            write_private(self._folder / "rules", mosquitto.rules(self._services, present, groups))
+            self._written = present, groups
 
     def _announce(self, addresses: list[str]) -> None:
         if addresses == self._announced:

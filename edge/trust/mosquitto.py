@@ -3,7 +3,6 @@
 import base64
 import getpass
 import hashlib
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
@@ -63,7 +62,8 @@ def username(role: str, name: str) -> str:
 
 def password_hash(password: str) -> str:
     """As `mosquitto_passwd` writes it: PBKDF2 with SHA-512."""
-    salt = secrets.token_bytes(12)
+    # The same each time, so that a restart has no file to rewrite on a full disk.
+    salt = hashlib.sha256(password.encode()).digest()[:12]
     digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, HASH_ROUNDS)
     return f"$7${HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 

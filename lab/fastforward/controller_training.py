@@ -10,6 +10,7 @@ import numpy as np
 from appliance.fastforward.agent import Agent
 from common.boxes import Floats
 from common.errors import TandemError
+from common.files import replacing
 from common.pacing import PERIOD_S, Coordination, Pace
 from edge.fastforward.learned import INPUTS, LAYOUT, PACES, LearnedController
 from edge.fastforward.mffnet import Decision
@@ -74,7 +75,8 @@ def train_controller(
 
     report = partial(progress, "Training the controller")
     weights = replay_learning(learner, explorer, steps(), choices, rng, report)
-    out.write_bytes(export(weights, LAYOUT))
+    with replacing(out) as draft:
+        draft.write_bytes(export(weights, LAYOUT))
 
 
 def _play(scene: Scene, agent: Agent, explorer: Explorer, price_s: float, seed: int) -> list[Step]:

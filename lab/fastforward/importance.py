@@ -91,11 +91,11 @@ def _views_named(cell: str, names: Sequence[str], place: str) -> list[int]:
 
 
 def moving_objects(
-    reader: SkippingReader, class_ids: Collection[int], detector: str
+    reader: SkippingReader, class_ids: Collection[int], detector: str, kind: str | None = None
 ) -> tuple[int, list[Floats]]:
     """A step in frames, and the boxes of the moving objects at every such step."""
     step = max(round(SAMPLE_S * reader.fps), 1)
-    cache = DetectionCache(reader.recording.path, detector)
+    cache = DetectionCache(reader.recording.path, detector, kind=kind)
     samples = []
     for number in range(1, len(reader) + 1, step):
         if (found := cache.stored(number)) is None:

@@ -70,6 +70,7 @@ def load_scene(
     intervals: Path | None = None,
     classes: Sequence[str] = DEFAULT_CLASSES,
     detector: str = "detr",
+    detector_kind: str | None = None,
     embedding: Embedding | None = None,
     crops: int = 1,
     progress: Progress = lambda *_: None,
@@ -83,7 +84,7 @@ def load_scene(
     scene = {}
     for index, (name, reader) in enumerate(zip(names, readers, strict=True)):
         progress("Labelling", index / len(names))
-        step, boxes = (1, []) if listed else moving_objects(reader, ids, detector)
+        step, boxes = (1, []) if listed else moving_objects(reader, ids, detector, detector_kind)
         nearest = np.minimum((np.arange(len(reader)) + step // 2) // step, len(boxes) - 1)
         for crop in range(crops):
             width = next(iter(reader.recording)).size[0]

@@ -11,6 +11,7 @@ from typing import Any
 from appliance.fastforward.agent import Agent
 from appliance.sources.skipping import SkippingReader
 from common.errors import TandemError
+from common.files import replacing
 from common.pacing import MAX_CAMERAS
 from edge.fastforward.mffnet import Controller
 from edge.fastforward.storyboard import VIDEO
@@ -83,7 +84,7 @@ def summarize(
         ],
         "cards": [asdict(card) for card in cards],
     }
-    with (out / REPORT).open("w", encoding="utf-8") as file:
+    with replacing(out / REPORT) as draft, draft.open("w", encoding="utf-8") as file:
         json.dump(report, file)
     return report
 

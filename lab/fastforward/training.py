@@ -16,6 +16,7 @@ from appliance.fastforward.pacer import LONE_REST_S, SIGNS, Pacer, Turn
 from common.boxes import Floats, Image
 from common.classes import DEFAULT_CLASSES
 from common.errors import TandemError
+from common.files import replacing
 from common.pacing import Pace
 from lab.fastforward.rewards import default_reward, paper_reward
 from lab.fastforward.scenes import Clip, construct_sparse, load_scene, stored_embedding
@@ -58,6 +59,7 @@ def train_pace_agent(
     classes: Sequence[str] = DEFAULT_CLASSES,
     preset: str = DEFAULT.name,
     detector: str = "detr",
+    detector_kind: str | None = None,
     embedding: str | None = None,
     from_scratch: bool = False,
     looks: int | None = None,
@@ -79,6 +81,7 @@ def train_pace_agent(
         intervals=intervals,
         classes=classes,
         detector=detector,
+        detector_kind=detector_kind,
         embedding=model,
         progress=progress,
     )
@@ -98,7 +101,8 @@ def train_pace_agent(
             start = None if model or from_scratch else shipped_network(pace)
             networks.append(learn(clips, pace, looks or 6000, rng, start, report))
     layout = PRESETS[preset].layout(model.name if model else None)
-    out.write_bytes(export(side_by_side(networks), layout))
+    with replacing(out) as draft:
+        draft.write_bytes(export(side_by_side(networks), layout))
     return Trained(out, len(labels), float(labels.mean()))
 
 

@@ -1,12 +1,15 @@
 """`tandem run` and `tandem score`: one camera over a recording, and how well it did."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from common.errors import TandemError
 from tandem.options import Classes, DetectorKind, DetectorName, checked_controls
+
+if TYPE_CHECKING:
+    from lab.crossings import Crossings
 
 app = typer.Typer()
 
@@ -17,6 +20,12 @@ def run(
     out: Annotated[Path | None, typer.Option(help="Write the boxes on show at each frame.")] = None,
     stats: Annotated[Path | None, typer.Option(help="Write counts and timings as JSON.")] = None,
     render: Annotated[Path | None, typer.Option(help="Write an MP4 with the boxes drawn.")] = None,
+    line: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X1,Y1,X2,Y2", help="Count at this line, in source pixels. Repeatable."
+        ),
+    ] = None,
     classes: Classes = None,
     detector: DetectorName = "detr",
     detector_kind: DetectorKind = None,
@@ -49,6 +58,7 @@ def run(
     from appliance.sources import read_recording
     from common.progress import progress
     from lab import detecting
+    from lab.crossings import Crossings, read_lines
     from lab.labels import read_detections
     from lab.run import Outputs, patient_camera, play, record
 
@@ -66,6 +76,7 @@ def run(
         max_uplink_kbit_per_s=max_uplink_kbit_per_s,
     )
     recording = read_recording(video, fps=fps)
+    layout = read_lines(line, next(iter(recording)).size) if line else None
     if detections:
         detect = detecting.from_file(read_detections(detections))
     else:
@@ -78,7 +89,10 @@ def run(
     camera = patient_camera(controls, trained and LearnedPolicy(trained), blocking=blocking)
     frames = progress(recording, "Tracking", recording.frame_count)
     events = play(camera, frames, detect, edge_delay)
-    _report(record(events, recording.fps, Outputs(out, stats, render)))
+    crossings = Crossings(camera, layout) if layout else None
+    _report(record(events, recording.fps, Outputs(out, stats, render), crossings))
+    if crossings:
+        _report_counts(crossings)
 
 
 @app.command()
@@ -117,3 +131,16 @@ def _report(stats: dict[str, Any]) -> None:
         f"tracking {stats['tracking_ms']:.2f} ms a frame, "
         f"waiting {stats['waiting_s'] / stats['frames']:.2f} s a frame"
     )
+
+
+def _report_counts(crossings: "Crossings") -> None:
+    for line in crossings.layout.lines:
+        typer.echo(f"Line {line.name}")
+        for direction in ("forward", "backward"):
+            totals = crossings.totals(line.name, direction)
+            classes = ", ".join(f"{name} {count}" for name, count in totals.most_common())
+            typer.echo(f"  {direction:8} {totals.total():5}  {classes}".rstrip())
+    doubts = [minute for minute in crossings.minutes if minute.quality != "good"]
+    for cause in dict.fromkeys(minute.cause for minute in doubts):
+        spans_s = (minute.until_s - minute.at_s for minute in doubts if minute.cause == cause)
+        typer.echo(f"{cause}: the counts of {sum(spans_s):.0f} s may be wrong")

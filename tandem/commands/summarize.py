@@ -8,7 +8,7 @@ import typer
 from common.errors import TandemError
 from common.pacing import Coordination
 from common.progress import progress_bars
-from tandem.options import Classes, DetectorName, checked_controls
+from tandem.options import Classes, DetectorKind, DetectorName, checked_controls
 
 if TYPE_CHECKING:
     from lab.fastforward.scenes import Scene
@@ -100,6 +100,7 @@ def evaluate(
     intervals: Intervals = None,
     classes: Classes = None,
     detector: DetectorName = "detr",
+    detector_kind: DetectorKind = None,
     agent: AgentFile = None,
     embedding: Embedding = "resnet18",
     clustering: Annotated[bool, typer.Option(help="The baselines that embed every frame.")] = True,
@@ -121,6 +122,7 @@ def evaluate(
             intervals=intervals,
             classes=checked_controls(classes=classes).classes,
             detector=detector,
+            detector_kind=detector_kind,
             embedding=load_embedding(embedding) if clustering or loaded.embed else None,
             crops=crops,
             progress=progress,
@@ -147,6 +149,7 @@ def train_controller(
     intervals: Intervals = None,
     classes: Classes = None,
     detector: DetectorName = "detr",
+    detector_kind: DetectorKind = None,
     choices: Annotated[
         int, typer.Option(min=100, max=10**7, help="How many to learn from.")
     ] = 4000,
@@ -165,6 +168,7 @@ def train_controller(
             intervals=intervals,
             classes=checked_controls(classes=classes).classes,
             detector=detector,
+            detector_kind=detector_kind,
             crops=crops,
             progress=progress,
         )
@@ -175,3 +179,19 @@ def train_controller(
             scenes, load_agent(), out, choices=choices, seed=seed, progress=progress
         )
     typer.echo(f"wrote {out}; use it with --coordination mffnet-dqn --controller {out}")
+
+
+@fastforward.command()
+def speed(videos: Videos, agent: AgentFile = None, embedding: Embedding = "resnet18") -> None:
+    """Time a summary, and then decoding and embedding every frame."""
+    from appliance.fastforward.agent import load_agent
+    from lab.fastforward.timing import compare
+    from models.embedding import load_embedding
+
+    summary, rival = compare(videos, load_agent(agent, embedding), load_embedding(embedding))
+    for name, each in (("Summary", summary), ("Every frame", rival)):
+        typer.echo(f"{name}: {each.wall_s:.1f} s, and {each.cpu_s:.1f} s of CPU time")
+    typer.echo(
+        f"Ratio: {summary.wall_s / rival.wall_s:.2f}, "
+        f"and {summary.cpu_s / rival.cpu_s:.2f} of CPU time"
+    )

@@ -31,7 +31,9 @@ def test_an_accounts_life(site, account):
     assert accounts.find_credential(site.store, "session", session) is None
     assert accounts.find_credential(site.store, "token", token).label == "Prometheus"
 
+    account("add", "bo", "--viewer", typed="third password\n")
     account("remove", "ada")
+    assert account("list") == "viewer\tbo\n"
     assert accounts.find_credential(site.store, "token", token) is None
 
 

@@ -34,6 +34,28 @@ def test_every_route_and_the_socket_need_sign_in(app):
     assert client.get("/socket.io/?EIO=4&transport=websocket").status_code == 401
 
 
+def test_a_viewer_looks_and_changes_only_its_own_account(app, site):
+    accounts.add_account(site.store, "ada", PASSWORD, "viewer")
+    client = app.test_client()
+    sign_in(client)
+    made = client.post("/api/tokens", json={"label": "mine"}, headers=OWN_SCRIPT)
+    bearer = {"Authorization": f"Bearer {made.json['secret']}"}
+    assert client.get("/api/cameras", headers=bearer).status_code == 200
+    assert client.get("/api/members").status_code == 403
+    changes = [
+        (method, rule.rule)
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"GET", "HEAD", "OPTIONS"}
+        if rule.endpoint not in PUBLIC_ENDPOINTS
+        and not rule.rule.startswith(("/api/session", "/api/password", "/api/tokens"))
+    ]
+    assert {("DELETE", "/api/camera"), ("POST", "/api/invitations")} <= set(changes)
+    for method, path in changes:
+        for headers in OWN_SCRIPT, bearer:
+            answer = client.open(re.sub("<.*?>", "1", path), method=method, headers=headers)
+            assert "takes an admin" in answer.json["error"], path
+
+
 def test_a_password_signs_in_and_is_not_stored(app, site):
     accounts.add_account(site.store, "Ada", PASSWORD)
     client = app.test_client()

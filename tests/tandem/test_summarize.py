@@ -107,12 +107,27 @@ def test_a_trained_agent_and_controller_can_be_used(videos, intervals, tmp_path)
     assert summarize(tmp_path, *videos, *own)["cards"]
 
 
-def test_the_evaluation_says_what_it_leaves_out(videos, intervals, tmp_path, monkeypatch):
+@pytest.fixture
+def embedded(monkeypatch):
+    """The pictures given to a cheap embedding that stands in for ResNet-18."""
+    pictures = []
+
     class Means:
         def embed(self, image):
+            pictures.append(image.shape)
             return image.mean((0, 1))
 
     monkeypatch.setattr("models.embedding.load_embedding", lambda _: Means())
+    return pictures
+
+
+def test_a_summary_is_timed_against_one_embedding_of_every_frame(videos, embedded):
+    assert "Ratio: " in run("fastforward", "speed", videos[1])
+    assert len(embedded) == 263
+
+
+@pytest.mark.usefixtures("embedded")
+def test_the_evaluation_says_what_it_leaves_out(videos, intervals, tmp_path, monkeypatch):
     monkeypatch.setattr(evaluation, "has_scikit_learn", lambda: False)
     monkeypatch.setattr(evaluation, "RESTS_S", (1, 8))
     monkeypatch.setattr("lab.fastforward.baselines.CHUNK", 100)

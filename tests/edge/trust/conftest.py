@@ -3,7 +3,7 @@ import pytest
 from tests.support.sites import SecureSite
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def site(program, tmp_path_factory):
     program("mosquitto")
     with SecureSite(tmp_path_factory.mktemp("a site")).running() as running:

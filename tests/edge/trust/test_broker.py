@@ -2,25 +2,32 @@
 
 import socket
 import ssl
+import stat
 import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 from pydantic import SecretStr
+from typer.testing import CliRunner
 
 from common.errors import TandemError
 from common.files import write_private
 from common.link import KEEPALIVE_S, Link, new_client
 from common.messages.summaries import Group
 from common.pinning import trusting
+from common.settings import BrokerSettings
 from common.topics import Topic
 from edge.store.groups import save_groups
 from edge.store.members import remove_member
 from edge.trust.broker import Broker
 from edge.trust.certificates import LIFE, Authority, days_left, own_names
 from edge.trust.mosquitto import MAX_PACKET_BYTES
-from tests.support.brokers import HOST, wait_until
+from tandem.commands.site import app
+from tandem.demo.children import as_toml
+from tests.support.brokers import HOST, free_port, wait_until
+from tests.support.systems import daemon_process
 
 ODD_NAME = "a/# +:入口 %u"
 ASKED_OF_CAMERAS = "inbox/{camera}/watch", "inbox/{camera}/source"
@@ -162,12 +169,32 @@ def test_certificates_renew_while_everyone_stays_connected(site, peer, days_left
     then = datetime.now(UTC) - LIFE + timedelta(days=days_left_then)
     for service in ports:
         write_private(site.keys.server(service), site.authority.issue(service, own_names([]), then))
-    for service, port in ports.items():
-        wait_until(lambda file=site.keys.server(service): round(days_left(file)) == LIFE.days)
-        wait_until(lambda port=port, old=before[service]: served(port, strict) != old)
+    wait_until(lambda: {round(days_left(site.keys.server(it))) for it in ports} == {LIFE.days})
+    wait_until(lambda: all(served(ports[it], strict) != before[it] for it in ports))
     assert edge.client.is_connected()
     assert edge.connections == 1
     assert served(site.settings.port, trusting(site.authority.public_pem))
+
+
+def test_only_the_owner_can_read_the_keys(site):
+    modes = {
+        (each.is_dir(), stat.S_IMODE(each.stat().st_mode)) for each in site.keys.folder.rglob("*")
+    }
+    assert modes == {(True, 0o700), (False, 0o600)}
+
+
+def test_the_command_runs_mosquitto_and_ends_with_it(program, tmp_path):
+    program("mosquitto")
+    file = tmp_path / "broker.toml"
+    table = {"data_folder": "data", "host": HOST, "port": free_port()}
+    file.write_text(as_toml(table))
+    CliRunner().invoke(app, ["site", "setup", str(file)], catch_exceptions=False)
+    login = BrokerSettings(login=tmp_path / "data/keys/edge/login.json")
+    with daemon_process("broker", file, table) as process, Link(login) as link:
+        wait_until(lambda: link.connected)
+        [child] = psutil.Process(process.pid).children()
+        child.kill()
+        assert process.wait() == 1
 
 
 def test_a_port_in_use_is_named(site):

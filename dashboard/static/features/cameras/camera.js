@@ -30,7 +30,7 @@ export default async function cameraPage({ name }, extend) {
 
   const [health, decisions, figures] = [healthWords(), strip(), cameraFigures()];
   const forget = button("Forget this camera", async () => {
-    if (!confirm(`Forget ${name} and its controls? Its counts stay.`)) return;
+    if (!confirm(`Forget ${name} and its controls? It needs a new code to return. Its counts stay.`)) return;
     await api.delete("/api/camera", { name });
     location.assign("/");
   });

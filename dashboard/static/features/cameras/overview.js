@@ -56,7 +56,7 @@ export default function overview(_, extend) {
 
 function noCameras() {
   return empty("No camera has joined yet",
-    "Run ", el("code", "tandem camera"), " on a Pi, with settings that name this site's broker. It appears here by itself.");
+    el("a", { href: "/add-camera" }, "Add a camera"), " to get one line to paste on a Pi. It then appears here by itself.");
 }
 
 function cameraTile(name) {

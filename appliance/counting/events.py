@@ -1,0 +1,146 @@
+"""One object's event: the lines that it crosses, the zones that it stays in, and its end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from appliance.counting.hindsight import Sighting
+from appliance.counting.lines import Gate, Passage, Segment
+from common.boxes import Floats, iou
+from common.classes import CLASS_NAMES
+from common.layout import Layout
+from common.messages.counting import Crossing, EventEnd, Fact, Visit
+from common.regions import feet, within
+
+PARKED_AFTER_S = 3.0
+ZONE_GRACE_S = 1.0  # a shorter step outside a zone does not end the visit
+_STILL_IOU = 0.7
+_DRAGGED_IOU = 0.2
+
+
+class Ground(NamedTuple):
+    """A layout in source pixels."""
+
+    lines: dict[str, Segment]
+    zones: dict[str, Floats]
+    masks: list[Floats]
+
+    @classmethod
+    def of(cls, layout: Layout, size: tuple[int, int]) -> Self:
+        return cls(
+            {line.name: Segment.of(line, size) for line in layout.lines},
+            {zone.name: np.multiply(zone.corners, size) for zone in layout.zones},
+            [np.multiply(mask.corners, size) for mask in layout.masks],
+        )
+
+
+@dataclass
+class _Stay:
+    outline: Floats
+    since_s: float
+    until_s: float
+
+
+class Event:
+    """It may outlast its track, and be taken up by another."""
+
+    def __init__(self, number: int, first: Sighting, class_id: int, ground: Ground) -> None:
+        self.number = number
+        self.class_id = class_id
+        self.best_score = 0.0
+        self.seen_s = first.time_s
+        self.anchor = first  # where answers have found it, and since when
+        self.parked = False
+        self.lost = False  # the camera has been blind since it was last seen
+        self.zones: set[str] = set()  # those that it stands in
+        self._ground = ground
+        self._gates: dict[str, Gate] = {}
+        self._stays: dict[str, _Stay] = {}
+
+    @property
+    def class_name(self) -> str:
+        return CLASS_NAMES[self.class_id]
+
+    def rests_at(self, box: Floats) -> float:
+        """The IoU of `box` with where it was last found."""
+        return float(iou(box[None], self.anchor.box[None])[0, 0])
+
+    def confirm(self, sighting: Sighting) -> None:
+        """An answer has just found it here."""
+        if self.rests_at(sighting.box) < _STILL_IOU:
+            self.anchor = sighting
+        self.parked = sighting.time_s - self.anchor.time_s >= PARKED_AFTER_S
+
+    def move(self, sighting: Sighting) -> Iterator[Fact]:
+        time_s, box = sighting
+        # Passing light drags a parked box about, so only an answer can move it a little.
+        if self.parked and self.rests_at(box) > _DRAGGED_IOU:
+            box = self.anchor.box
+        self.seen_s, self.lost = time_s, False
+        foot = feet(box[None])
+        if not any(within(mask, foot)[0] for mask in self._ground.masks):
+            yield from self._pass_lines(foot, float(box[3] - box[1]))
+            yield from self._pass_zones(foot)
+
+    def redraw(self, ground: Ground) -> Iterator[Fact]:
+        """Keep the dealings with shapes that are as they were, and close the rest."""
+        self._ground = ground
+        gates = self._gates.items()
+        self._gates = {name: gate for name, gate in gates if ground.lines.get(name) == gate.segment}
+        for name, stay in list(self._stays.items()):
+            if not np.array_equal(ground.zones.get(name, ()), stay.outline):
+                yield self._leave(name)
+
+    def end(self) -> Iterator[Fact]:
+        for name, gate in self._gates.items():
+            if not self.parked and (passage := gate.leave()):
+                yield self._crossing(name, passage)
+        yield from map(self._leave, list(self._stays))
+        yield EventEnd(
+            event=self.number,
+            at_s=self.seen_s,
+            class_name=self.class_name,
+            score=self.best_score,
+            lost=self.lost,
+        )
+
+    def _pass_lines(self, foot: Floats, height: float) -> Iterator[Fact]:
+        point = float(foot[0, 0]), float(foot[0, 1])
+        for name, segment in self._ground.lines.items():
+            if name not in self._gates:
+                self._gates[name] = Gate(segment, segment.place(point), self.seen_s)
+            elif passage := self._gates[name].move(point, height, self.seen_s):
+                yield self._crossing(name, passage)
+
+    def _pass_zones(self, foot: Floats) -> Iterator[Fact]:
+        for name, outline in self._ground.zones.items():
+            if within(outline, foot)[0]:
+                stay = self._stays.setdefault(name, _Stay(outline, self.seen_s, self.seen_s))
+                stay.until_s = self.seen_s
+                self.zones.add(name)
+            elif name in self._stays:
+                self.zones.discard(name)
+                if self.seen_s - self._stays[name].until_s > ZONE_GRACE_S:
+                    yield self._leave(name)
+
+    def _crossing(self, line: str, passage: Passage) -> Crossing:
+        return Crossing(
+            event=self.number,
+            at_s=passage.time_s,
+            class_name=self.class_name,
+            line=line,
+            direction=passage.direction,
+        )
+
+    def _leave(self, zone: str) -> Visit:
+        stay = self._stays.pop(zone)
+        self.zones.discard(zone)
+        return Visit(
+            event=self.number,
+            at_s=stay.since_s,
+            class_name=self.class_name,
+            zone=zone,
+            dwell_s=stay.until_s - stay.since_s,
+        )

@@ -1,0 +1,1 @@
+"""What the pages of counts and events are made from."""

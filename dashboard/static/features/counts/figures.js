@@ -1,0 +1,90 @@
+// What the Counts page and the report both show.
+
+import { api } from "../../js/api.js";
+import { chart } from "../../js/charts.js";
+import { el, fill } from "../../js/dom.js";
+import * as format from "../../js/format.js";
+import { stats, table } from "../../js/parts.js";
+import { markBadge } from "./marks.js";
+
+/** What is shown of each kind of shape. Each reads a bin, a class or the totals. */
+export const FIGURES = {
+  line: {
+    Forward: ({ forward }) => format.number(forward),
+    Backward: ({ backward }) => format.number(backward),
+    Total: ({ forward, backward }) => format.number(forward === null ? null : forward + backward),
+  },
+  zone: {
+    Visits: ({ visits }) => format.number(visits),
+    "Mean dwell": ({ mean_dwell_s }) => format.duration(mean_dwell_s),
+    "Mean occupancy": ({ mean_occupancy }) => format.brief(mean_occupancy),
+  },
+};
+
+/** Every item of a paged route. */
+export async function allOf(path, query) {
+  const items = [];
+  let cursor;
+  do {
+    const page = await api.get(path, { ...query, cursor, limit: 500 });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor !== null);
+  return items;
+}
+
+/** Ways to write a Unix time in the site's zone. */
+export function clockOf(timeZone) {
+  const writer = (parts) => {
+    const dates = new Intl.DateTimeFormat(undefined, { timeZone, ...parts });
+    return (seconds) => dates.format(seconds * 1000);
+  };
+  const [time, day] = [{ hour: "2-digit", minute: "2-digit", hourCycle: "h23" }, { month: "short", day: "numeric" }];
+  const [hour, zoned] = [writer(time), writer({ ...time, timeZoneName: "shortOffset" })];
+  return {
+    day: writer(day),
+    date: writer({ weekday: "short", year: "numeric", ...day }),
+    second: writer({ ...time, second: "2-digit" }),
+    /** An hour that daylight saving repeats is told from its twin by the offset. */
+    time: (seconds) => ([-3600, 3600].some((step) => hour(seconds + step) === hour(seconds)) ? zoned(seconds) : hour(seconds)),
+  };
+}
+
+export function totalStats(totals) {
+  const node = stats(FIGURES[totals.shape.kind]);
+  node.classList.add("totals");
+  node.set(totals);
+  return node;
+}
+
+/** A table of `rows`, each with its mark. `first` and `more` are columns before and after the figures. */
+export function figureTable(kind, first, rows, ...more) {
+  const figures = Object.entries(FIGURES[kind]).map(([label, cell]) => ({ label, cell, right: true }));
+  return table([first, ...figures, ...more, { label: "Mark", right: true, cell: ({ mark }) => markBadge(mark) }], rows);
+}
+
+export function classTable({ shape, classes }) {
+  const rows = Object.entries(classes).map(([name, figures]) => ({ name, ...figures }));
+  if (!rows.length) return el("p.muted", "Nothing was counted in this period.");
+  return figureTable(shape.kind, { label: "Class", cell: ({ name }) => format.capital(name) }, rows);
+}
+
+/** Bars over a strip of their marks, with `.set(bins, labelOf)`. Bins are placed by number, since days differ in length. */
+export function binChart(kind) {
+  let labels = [];
+  const common = { showX: (index) => labels[index] ?? "", show: (value) => format.brief(value && Math.abs(value)) };
+  const bars = (label, colour, read) => ({ label, colour, read, bars: true });
+  const plots = (kind === "line"
+    ? [[bars("Forward", "tracked", (bin) => bin.forward), bars("Backward", "violet", (bin) => bin.backward && -bin.backward)]]
+    : [[bars("Visits", "tracked", (bin) => bin.visits)], [bars("Mean occupancy", "blue", (bin) => bin.mean_occupancy)]]
+  ).map((series, _, { length }) => ({ series, node: chart({ ...common, series, label: series[0].label, height: 280 / length }) }));
+  const strip = el(".marks.under");
+  const node = el(".bins", plots.map((plot) => plot.node), strip,
+    el("p.row.small.muted.under", ["good", "degraded"].map((mark) => el(`span.key.${mark}`, format.capital(mark))), el("span.key.missing", "Missing, which is not zero")));
+  node.set = (bins, labelOf) => {
+    labels = bins.map(({ start_s }) => labelOf(start_s));
+    plots.forEach(({ series, node }) => node.set([[...bins.keys()], ...series.map(({ read }) => bins.map(read))]));
+    fill(strip, bins.map(({ mark }) => el(`i.${mark}`)));
+  };
+  return node;
+}

@@ -1,0 +1,1 @@
+"""Training the keyframe policy on unlabelled video: `tandem train`."""
