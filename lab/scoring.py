@@ -66,7 +66,8 @@ def score_frame(shown: Floats, labels: Labels, number: int) -> Score:
 def _excused(shown: Floats, overlaps: Floats, scored: Mask, ignored: Floats) -> Mask:
     """Which shown boxes lie on something that the labels do not judge."""
     centres = (shown[:, None, :2] + shown[:, None, 2:]) / 2
-    excused: Mask = ((centres >= ignored[:, :2]) & (centres <= ignored[:, 2:])).all(2).any(1)
+    inside = (centres >= ignored[:, :2]) & (centres <= ignored[:, 2:])
+    excused = np.asarray(np.any(np.all(inside, 2), 1))
     rows, columns = linear_sum_assignment(overlaps, maximize=True)
     close = overlaps[rows, columns] > _EXCUSING_IOU
     excused[rows[close]] = ~scored[columns[close]]

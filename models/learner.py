@@ -92,7 +92,7 @@ class Memory:
     def add(
         self, state: Floats, action: int, reward: float, next_state: Floats, discount: float
     ) -> None:
-        values = (state, action, reward, next_state, discount)
+        values: tuple[Floats | float, ...] = (state, action, reward, next_state, discount)
         for column, value in zip(self._rows, values, strict=True):
             column[self._added % self._capacity] = value
         self._added += 1

@@ -35,7 +35,7 @@ def export(weights: Weights, inputs: str) -> bytes:
         [numpy_helper.from_array(w.astype(np.float32), f"w{i}") for i, w in enumerate(weights)],
     )
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def weights_of(model: bytes) -> Weights:

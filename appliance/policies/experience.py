@@ -89,7 +89,7 @@ class Experience:
         sent = rng.random(count) < 0.5
         picks = rng.integers(len(self.tracked), size=count)
         starts = np.where(sent, rng.choice(self.answered, count), self.tracked[picks])
-        price = np.exp(rng.uniform(*np.log(prices), count))
+        price = np.exp(rng.uniform(np.log(prices[0]), np.log(prices[1]), count))
         patience_s = _PATIENCE_S_AT_PRICE_ONE * np.sqrt(price)
         # Waiting one frame changes too little to learn from, so a wait lasts a while.
         ends = np.searchsorted(self.times_s, self.times_s[starts] + patience_s)

@@ -14,7 +14,8 @@ def by_overlap(overlap: Floats, believed: Mask, found: Detections) -> tuple[Ints
     """Pair tracks (rows) and detections. Sure detections and believed tracks choose first."""
     sure = found.scores > found.sure_score
     close = overlap > np.where(sure, _LEAST_SURE_IOU, _LEAST_WEAK_IOU)
-    return best_pairs(close * (overlap + 0.2 * sure) * np.where(believed, 1, 0.8)[:, None], 0)
+    rank = (overlap + 0.2 * sure) * np.where(believed, 1, 0.8)[:, None]
+    return best_pairs(np.where(close, rank, 0), 0)
 
 
 def by_nearness(tracked: Floats, detected: Floats, eligible: Mask) -> tuple[Ints, Ints]:

@@ -12,12 +12,13 @@ class PlainFlow:
     def __init__(self, keyframe: Image, boxes: Floats) -> None:
         self.boxes = boxes.copy()
         self._picture = keyframe
-        points, owners = [np.empty((0, 2), np.float32)], []
+        points: list[Floats] = [np.empty((0, 2), np.float32)]
+        owners = []
         for row, (left, top, right, bottom) in enumerate(np.maximum(boxes, 0).astype(int)):
             patch = keyframe[top:bottom, left:right]
             corners = cv2.goodFeaturesToTrack(patch, 50, 0.01, 3) if patch.size else None
             if corners is not None:
-                points.append(corners.reshape(-1, 2) + np.array([left, top], np.float32))
+                points.append(np.add(corners.reshape(-1, 2), (left, top), dtype=np.float32))
                 owners += [row] * len(corners)
         self._points, self._owners = np.concatenate(points), np.array(owners, int)
 
