@@ -80,13 +80,17 @@ class Answered:
 
 
 def replay(
-    feeds: Sequence[Feed], delays: Delays, queue: "FairQueue[Request] | None" = None
+    feeds: Sequence[Feed],
+    delays: Delays,
+    queue: "FairQueue[Request] | None" = None,
+    stopwatch: Callable[[], float] = time.perf_counter,
 ) -> Iterator[Handled | Answered]:
     """Yield what happens, in order. A change to a camera between items acts on its next frame.
 
     The queue is the live edge's, with its bounds, unless another is given.
+    `stopwatch` times the core.
     """
-    return _Replay(feeds, delays, FairQueue() if queue is None else queue).run()
+    return _Replay(feeds, delays, FairQueue() if queue is None else queue, stopwatch).run()
 
 
 class _Turn(IntEnum):
@@ -124,7 +128,14 @@ class _Event(NamedTuple):
 
 
 class _Replay:
-    def __init__(self, feeds: Sequence[Feed], delays: Delays, queue: FairQueue[Request]) -> None:
+    def __init__(
+        self,
+        feeds: Sequence[Feed],
+        delays: Delays,
+        queue: FairQueue[Request],
+        stopwatch: Callable[[], float],
+    ) -> None:
+        self._stopwatch = stopwatch
         self._delays = delays
         self._queue = queue
         self._events: list[_Event] = []
@@ -161,9 +172,9 @@ class _Replay:
         runner.previous_s = frame.time_s
         if self._now_s - runner.heard_s >= self._delays.queue_news_s:
             camera.edge_queue, runner.heard_s = len(self._queue), self._now_s
-        began_s = time.perf_counter()
+        began_s = self._stopwatch()
         step = camera.step(frame, self._now_s, queued)
-        runner.core_s += time.perf_counter() - began_s
+        runner.core_s += self._stopwatch() - began_s
 
         if step.keyframe:
             request = Request(runner, frame.number, runner.feed.detect(frame))
@@ -216,9 +227,9 @@ class _Replay:
 
     def _deliver(self, request: Request, answer: Answer) -> Answered:
         runner = request.runner
-        began_s = time.perf_counter()
+        began_s = self._stopwatch()
         outcome = runner.feed.camera.receive(answer, self._now_s)
-        runner.core_s += time.perf_counter() - began_s
+        runner.core_s += self._stopwatch() - began_s
         if runner.blocked_on:
             self._after(0, _Turn.FINISH, runner.blocked_on)
             runner.blocked_on = None

@@ -1,5 +1,6 @@
 """One run of the camera core over a clip, scored against its labels."""
 
+import time
 from dataclasses import dataclass, field
 
 from appliance.policies import Policy, State
@@ -47,7 +48,7 @@ def run_trial(clip: Clip, controls: Controls, policy: Policy | None, delays: Del
     feed = Feed(
         patient_camera(controls, policy), clip.frames, from_file(clip.detections, weigh=False)
     )
-    for event in replay([feed], delays):
+    for event in replay([feed], delays, stopwatch=time.process_time):
         trial.tally.add(event)
         if isinstance(event, Handled):
             score = score_frame((event.tracks or Tracks()).boxes, clip.labels, event.frame.number)
