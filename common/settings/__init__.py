@@ -7,10 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import (
-    Field,
-    ValidationError,
-)
+from pydantic import Field, ValidationError, field_validator
 
 from common.controls import Controls
 from common.errors import TandemError
@@ -31,6 +28,11 @@ class DaemonSettings(Section):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least serious kind of line to log."
     )
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: object) -> object:
+        return level.lower() if isinstance(level, str) else level
 
     @classmethod
     def read(cls, file: Path) -> Self:

@@ -97,6 +97,12 @@ class BrokerSettings(Section):
             return Login.read(_beside_the_file(Path(file), info)).model_dump() | given
         return given
 
+    @model_validator(mode="after")
+    def _password_has_an_account(self) -> Self:
+        if self.password.get_secret_value() and not self.username:
+            raise ValueError("a password needs a username")
+        return self
+
     @property
     def member(self) -> str | None:
         """The name that a joined login is confined to. Its user name is ROLE-NAME."""

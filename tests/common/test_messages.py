@@ -1,5 +1,7 @@
 import json
+import re
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +15,12 @@ from common.controls import Controls
 from common.messages.boxes import MAX_BOXES, pack_boxes, unpack_boxes
 from common.messages.codec import BadMessageError
 from common.messages.detection import Keyframe, KeyframeAnswer
+from common.messages.published import Counts, Event
 from common.messages.status import CameraStatus, EdgeStatus
 from common.messages.viewing import Watch
-from common.topics import MAX_CAMERAS, ROOT, Topic
+from common.topics import KIB, MAX_CAMERAS, ROOT, Topic
 
+MANUAL = (Path(__file__).parents[2] / "docs/mqtt.md").read_text()
 NAMES = ["a/#", "<b>", "入口", "+", "%2F", "{camera}", "$SYS", "東\u3000門", "👩\u200d🌾"]
 
 
@@ -116,3 +120,21 @@ def test_the_fullest_answer_fits_its_topic():
 def test_the_fullest_edge_status_fits_its_topic():
     status = EdgeStatus(detector="detr", provider="CPU", clashes=("🚗" * 64,) * MAX_CAMERAS)
     assert EdgeStatus.decode(status.path, status.encode()) == status
+
+
+def test_the_manual_lists_each_topic_as_it_is():
+    rows = re.findall(r"^\| `(\S+)` \| (.*) \| .* \| (\d) \| (\d+) \| (\d+) \|$", MANUAL, re.M)
+    listed = [
+        (re.sub("NAME|WORKER", "+", f"{ROOT}/{path}"), "; retained" in text, *map(int, numbers))
+        for path, text, *numbers in rows
+    ]
+    assert sorted(listed) == sorted(
+        (topic.path(), topic.retain, topic.qos, topic.max_bytes / KIB, topic.window)
+        for topic in Topic
+    )
+
+
+def test_the_manuals_examples_are_what_the_edge_publishes():
+    examples = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
+    for text, kind in zip(examples, [Event, Counts], strict=True):
+        assert json.loads(kind.model_validate_json(text).encode()) == json.loads(text)

@@ -5,9 +5,20 @@ import pytest
 
 from common.controls import Controls
 from common.errors import TandemError
-from common.settings import BrokerSettings, CameraSettings, DashboardSettings, EdgeSettings
+from common.settings import (
+    BrokerSettings,
+    CameraSettings,
+    DashboardSettings,
+    EdgeSettings,
+    WorkerSettings,
+)
+from common.settings.broker import SiteBrokerSettings
+from common.settings.home_assistant import HomeAssistantSettings
+from common.settings.learning import LearningSettings
+from common.settings.summaries import SummarySettings
 
-MANUAL = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "settings.md").read_text()
 CAMERA = 'name = "入口"\nsource = "rtsp://me:s3cret@camera/live"\n'
 
 
@@ -35,6 +46,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
         (CAMERA + "[broker]\nhost = 'mqtt://me:s3cret@edge'", "broker.host: give only"),
         (CAMERA + "[broker]\nhost = 'edge..local'", "broker.host"),
         (CAMERA + "[broker]\npassword = ['s3cret']", "broker.password"),
+        (CAMERA + "[broker]\npassword = 's3cret'", "broker: a password needs a username"),
         (CAMERA + "[controls]\nalpha = 0", "controls.alpha"),
         (CAMERA + "[controls]\nclasses = ['persn']", "person"),
         (CAMERA + "fps = ", "not valid TOML"),
@@ -52,7 +64,12 @@ def test_a_mistake_gets_one_line_that_names_it_and_no_password(tmp_path, content
 
 
 def test_printing_the_settings_shows_no_password(tmp_path):
-    assert "s3cret" not in repr(read(tmp_path, CAMERA + "broker.password = 's3cret'"))
+    account = "broker = {username = 'me', password = 's3cret'}"
+    assert "s3cret" not in repr(read(tmp_path, CAMERA + account))
+
+
+def test_the_log_level_may_be_in_capitals(tmp_path):
+    assert read(tmp_path, CAMERA + "log_level = 'DEBUG'").log_level == "debug"
 
 
 def test_the_data_folder_is_relative_to_the_file(tmp_path):
@@ -60,12 +77,24 @@ def test_the_data_folder_is_relative_to_the_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "kind", [BrokerSettings, Controls, CameraSettings, EdgeSettings, DashboardSettings]
+    ("kind", "page"),
+    [
+        (BrokerSettings, "settings.md"),
+        (Controls, "settings.md"),
+        (CameraSettings, "settings.md"),
+        (EdgeSettings, "settings.md"),
+        (WorkerSettings, "settings.md"),
+        (DashboardSettings, "settings.md"),
+        (SiteBrokerSettings, "settings.md"),
+        (LearningSettings, "learning.md"),
+        (SummarySettings, "live-summaries.md"),
+        (HomeAssistantSettings, "home-assistant.md"),
+    ],
 )
-def test_each_setting_is_described_and_in_the_manual(kind):
+def test_each_setting_is_described_and_in_the_manual(kind, page):
     for name, field in kind.model_fields.items():
         assert field.description
-        assert re.search(rf"`\[?{name}\]?`", MANUAL), name
+        assert re.search(rf"`\[?{name}\]?`", (DOCS / page).read_text()), name
 
 
 def test_the_manuals_examples_are_valid(tmp_path):
