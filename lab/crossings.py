@@ -3,15 +3,19 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from appliance.core import Camera
 from appliance.counting.census import Census
-from appliance.counting.quality import Judge, lighting
+from appliance.counting.quality import LATE_ANSWER_S, Judge, lighting
+from common.boxes import Floats, Tracks
 from common.errors import TandemError
-from common.layout import MAX_SHAPES, Layout, Line
+from common.frames import Frame
+from common.layout import MAX_SHAPES, Layout, Line, Point
 from common.messages.counting import Crossing, Fact, Minute
 from lab.replay import Answered, Handled
 
@@ -25,18 +29,32 @@ def read_lines(texts: Sequence[str], size: tuple[int, int]) -> Layout:
 
 
 def _read_line(text: str, size: tuple[int, int]) -> Line:
-    width, height = size
     try:
-        x1, y1, x2, y2 = map(float, text.split(","))
+        numbers = [float(cell) for cell in text.split(",")]
     except ValueError:
-        raise TandemError(f"--line takes four numbers, x1,y1,x2,y2, not {text!r}") from None
-    if not all(0 <= x <= width and 0 <= y <= height for x, y in ((x1, y1), (x2, y2))):
-        raise TandemError(f"--line {text} must lie within the picture, which is {width}x{height}")
-    name = ",".join(f"{number:g}" for number in (x1, y1, x2, y2))
+        numbers = []
+    if len(numbers) != 4 or not all(abs(number) < 1e6 for number in numbers):
+        raise TandemError(f"--line takes four numbers, x1,y1,x2,y2, not {text!r}")
+    name = ",".join(f"{number:g}" for number in numbers)
+    if not (ends := _in_picture(*np.reshape(numbers, (2, 2)) / size)):
+        raise TandemError(f"--line {name} lies outside the picture, which is {size[0]}x{size[1]}")
     try:
-        return Line(name=name, start=(x1 / width, y1 / height), end=(x2 / width, y2 / height))
+        return Line(name=name, start=ends[0], end=ends[1])
     except ValidationError:
-        raise TandemError(f"--line {text} is too short: its ends must be apart") from None
+        raise TandemError(f"--line {name} is too short: its ends must be apart") from None
+
+
+def _in_picture(start: Floats, end: Floats) -> list[Point]:
+    """The ends of the part of a line that lies in the unit square, if any does."""
+    first, last = 0.0, 1.0
+    for origin, stride in zip(start.tolist(), (end - start).tolist(), strict=True):
+        if stride:
+            enters, leaves = sorted((-origin / stride, (1 - origin) / stride))
+            first, last = max(first, enters), min(last, leaves)
+        elif not 0 <= origin <= 1:
+            return []
+    ends = ((start + share * (end - start)).clip(0, 1).tolist() for share in (first, last))
+    return [(x, y) for x, y in ends] if first <= last else []
 
 
 class Crossings:
@@ -44,53 +62,69 @@ class Crossings:
 
     def __init__(self, camera: Camera, layout: Layout) -> None:
         self.layout = layout
-        self.facts: list[Fact] = []
+        self.minutes: list[Minute] = []
         self._camera = camera
+        self._census, self._judge = Census(layout), Judge(0)
+        self._crossings: list[tuple[Crossing, int | None]] = []  # each with its track
+        self._tracks: dict[int, int | None] = {}  # of each event
         self._times_s: list[float] = []
         self._numbers: list[int] = []
 
     def watch(self, events: Iterable[Handled | Answered]) -> Iterator[Handled | Answered]:
-        camera, census, judge = self._camera, Census(self.layout), Judge(0)
+        last, answered = None, False
         for event in events:
             if isinstance(event, Handled):
-                frame, keyframe = event.frame, event.step.keyframe
-                self._times_s.append(frame.time_s)
-                self._numbers.append(frame.number)
-                self.facts += census.step(
-                    frame, event.tracks, camera.identities(), keyframe=keyframe
-                )
-                judge.step(frame, event.step, camera.unanswered)
-                judge.tick(frame.time_s, lighting(frame.grey))
-                self.facts += judge.minutes(0)
+                self._see(event)
+                last, answered = event, False
             elif event.outcome:
-                census.learn(event.outcome)
-                judge.learn(event.outcome)
+                self._census.learn(event.outcome)
+                self._judge.learn(event.outcome)
+                answered = True
             yield event
-        self.facts += [*census.abandon(), *judge.minutes(0, cut=True)]
-
-    @property
-    def minutes(self) -> list[Minute]:
-        return [fact for fact in self.facts if isinstance(fact, Minute)]
+        if last and answered:  # after the last frame
+            self._take_census(last.frame, self._camera.tracks(last.done_s), keyframe=False)
+        self._enter(self._census.abandon())
+        self._judge.tick(self._times_s[-1] if last else 0)
+        self.minutes += self._judge.minutes(0, cut=True)
 
     def rows(self) -> list[dict[str, Any]]:
         """Each crossing, at the first frame in which its object is past the line."""
-        crossings = [fact for fact in self.facts if isinstance(fact, Crossing)]
         last = len(self._times_s) - 1
         return [
             {
                 "frame": self._numbers[bisect_left(self._times_s, crossing.at_s, hi=last)],
-                "id": crossing.event,
+                "id": track,
                 "class": crossing.class_name,
                 "direction": crossing.direction,
                 "line": crossing.line,
             }
-            for crossing in sorted(crossings, key=lambda crossing: crossing.at_s)
+            for crossing, track in sorted(self._crossings, key=lambda pair: pair[0].at_s)
         ]
 
     def totals(self, line: str, direction: str) -> Counter[str]:
         """By class."""
         return Counter(
-            fact.class_name
-            for fact in self.facts
-            if isinstance(fact, Crossing) and (fact.line, fact.direction) == (line, direction)
+            crossing.class_name
+            for crossing, _ in self._crossings
+            if (crossing.line, crossing.direction) == (line, direction)
         )
+
+    def _see(self, event: Handled) -> None:
+        frame, judge = event.frame, self._judge
+        self._times_s.append(frame.time_s)
+        self._numbers.append(frame.number)
+        self._take_census(frame, event.tracks, keyframe=event.step.keyframe)
+        judge.step(frame, replace(event.step, tracks=event.tracks), self._camera.unanswered)
+        # The first frame is a keyframe, so a short wait for its answer hides nothing.
+        if event.tracks is not None or frame.time_s > LATE_ANSWER_S:
+            judge.tick(frame.time_s, lighting(frame.grey))
+            self.minutes += judge.minutes(0)
+
+    def _take_census(self, frame: Frame, tracks: Tracks | None, *, keyframe: bool) -> None:
+        facts = self._census.step(frame, tracks, self._camera.identities(), keyframe=keyframe)
+        self._tracks |= {event: track for track, event in self._census.confirmed.items()}
+        self._enter(facts)
+
+    def _enter(self, facts: Iterable[Fact]) -> None:
+        crossings = (fact for fact in facts if isinstance(fact, Crossing))
+        self._crossings += [(crossing, self._tracks[crossing.event]) for crossing in crossings]

@@ -18,6 +18,8 @@ PARKED_AFTER_S = 3.0
 ZONE_GRACE_S = 1.0  # a shorter step outside a zone does not end the visit
 _STILL_IOU = 0.7
 _DRAGGED_IOU = 0.2
+_BORDER_PX = 2
+_LEAST_SHARE_IN_VIEW = 0.6
 
 
 class Ground(NamedTuple):
@@ -26,6 +28,7 @@ class Ground(NamedTuple):
     lines: dict[str, Segment]
     zones: dict[str, Floats]
     masks: list[Floats]
+    size: tuple[int, int]
 
     @classmethod
     def of(cls, layout: Layout, size: tuple[int, int]) -> Self:
@@ -33,6 +36,7 @@ class Ground(NamedTuple):
             {line.name: Segment.of(line, size) for line in layout.lines},
             {zone.name: np.multiply(zone.corners, size) for zone in layout.zones},
             [np.multiply(mask.corners, size) for mask in layout.masks],
+            size,
         )
 
 
@@ -56,12 +60,18 @@ class Event:
         self.lost = False  # the camera has been blind since it was last seen
         self.zones: set[str] = set()  # those that it stands in
         self._ground = ground
+        self._foot = feet(first.box[None])
+        self._whole_area = 0.0  # of its box, before a border cut it
         self._gates: dict[str, Gate] = {}
         self._stays: dict[str, _Stay] = {}
 
     @property
     def class_name(self) -> str:
         return CLASS_NAMES[self.class_id]
+
+    def note(self, class_id: int, score: float) -> None:
+        self.class_id = class_id
+        self.best_score = max(self.best_score, round(min(score, 1), 3))
 
     def rests_at(self, box: Floats) -> float:
         """The IoU of `box` with where it was last found."""
@@ -75,11 +85,14 @@ class Event:
 
     def move(self, sighting: Sighting) -> Iterator[Fact]:
         time_s, box = sighting
-        # Passing light drags a parked box about, so only an answer can move it a little.
-        if self.parked and self.rests_at(box) > _DRAGGED_IOU:
-            box = self.anchor.box
+        if self.parked:
+            # Passing light drags a parked box about, so only an answer can move it a little.
+            if (overlap := self.rests_at(box)) > _DRAGGED_IOU:
+                box = self.anchor.box
+            elif not overlap:
+                self.anchor, self.parked = sighting, False
         self.seen_s, self.lost = time_s, False
-        foot = feet(box[None])
+        foot = self._foot = self._foot_of(box)
         if not any(within(mask, foot)[0] for mask in self._ground.masks):
             yield from self._pass_lines(foot, float(box[3] - box[1]))
             yield from self._pass_zones(foot)
@@ -105,6 +118,18 @@ class Event:
             score=self.best_score,
             lost=self.lost,
         )
+
+    def _foot_of(self, box: Floats) -> Floats:
+        """What is left of a departing box slides along the border, where the object never went."""
+        left, top, right, bottom = box.tolist()
+        width, height = self._ground.size
+        cut_below, cut_aside = height - bottom < _BORDER_PX, min(left, width - right) < _BORDER_PX
+        area = (right - left) * (bottom - top)
+        self._whole_area = max(area, self._whole_area) if cut_below or cut_aside else area
+        foot = feet(box[None])
+        if area < _LEAST_SHARE_IN_VIEW * self._whole_area:
+            return np.where((cut_below, cut_aside), self._foot, foot)
+        return foot
 
     def _pass_lines(self, foot: Floats, height: float) -> Iterator[Fact]:
         point = float(foot[0, 0]), float(foot[0, 1])

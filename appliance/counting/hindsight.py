@@ -1,25 +1,29 @@
-"""Where a new track was before the keyframe that found it: it may have crossed a line already."""
+"""Where a new track was before the answer that found it: it may have crossed a line already."""
 
 import math
 from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from appliance.tracking import flow
 from appliance.tracking.stills import Still, shrunk
-from common.boxes import Floats, Tracks, areas, intersections, iou
+from common.boxes import Floats, Image, Tracks, areas, intersections, iou
 from common.frames import Frame
 
-MEMORY_S = 3.0
+MEMORY_S = 4.0
 PART_SHARE = 0.8  # of a box, inside another
 _INTERVAL_S = 0.06
 _MOST_STILLS = 64
 _PIXELS = 150_000
+_SURROUNDINGS_PX = 48  # of a still, that flow searches around a box
 _LEAST_TRUST = 0.2
-_LEAST_SHARE_IN_VIEW = 0.3
+_LEAST_SHARE_IN_VIEW = 0.45
 _SAME_OBJECT_IOU = 0.4
+_HEIR_SHARE = 0.5  # of the smaller box, in common with a track that has just lost its object
 
 
 class Sighting(NamedTuple):
@@ -29,64 +33,100 @@ class Sighting(NamedTuple):
 
 @dataclass
 class Trail:
-    """A track's way up to its first keyframe."""
+    """A track's way up to its first answer."""
 
     sightings: list[Sighting] = field(default_factory=list)  # oldest first
     met: int | None = None  # the track that was on the same object where the trail begins
 
 
+class _Seen(NamedTuple):
+    still: Still
+    tracks: Tracks
+
+
 class Hindsight:
-    """Keeps the last seconds as small pictures, and follows boxes backwards through them."""
+    """Keeps the last seconds as small pictures, and follows boxes through them."""
 
     def __init__(self) -> None:
-        self._past: deque[tuple[Still, Tracks]] = deque(maxlen=_MOST_STILLS)
+        self._past: deque[_Seen] = deque(maxlen=_MOST_STILLS)
         self._step = 1
 
     def add(self, frame: Frame, tracks: Tracks, *, keyframe: bool) -> None:
-        if self._past and not keyframe and frame.time_s - self._past[-1][0].time_s < _INTERVAL_S:
+        if self._past and not keyframe and frame.time_s - self._past[-1].still.time_s < _INTERVAL_S:
             return
         self._step = min(math.ceil(math.sqrt(frame.grey.size / _PIXELS)), *frame.size)
         still = Still(frame.number, frame.time_s, shrunk(frame.grey, self._step))
-        self._past.append((still, tracks))
-        while self._past[0][0].time_s < frame.time_s - MEMORY_S:
+        self._past.append(_Seen(still, tracks))
+        while self._past[0].still.time_s < frame.time_s - MEMORY_S:
             self._past.popleft()
 
-    def trace(self, keyframe: int, origin: Sighting, present: Sighting) -> Trail:
-        """Back from `origin`, until the object is lost, out of the picture or someone else's."""
-        past = [entry for entry in self._past if entry[0].number <= keyframe]
-        if not past or past[-1][0].number != keyframe:
+    def trace(
+        self, keyframe: int, origin: Sighting, present: Floats | None, bereft: Collection[int]
+    ) -> Trail:
+        """Back from `origin`, until the object is lost, out of the picture or someone else's.
+
+        With no `present` box it has gone already, and is also followed on to where it left.
+        """
+        past = list(self._past)
+        numbers = [seen.still.number for seen in past]
+        if keyframe not in numbers:
             return Trail([origin])
-        later = past[-1][0]
-        limits = np.tile(later.picture.shape[::-1], 2)
-        box = (origin.box[None] / self._step).astype(np.float32)
-        velocity = self._velocity(origin.box, present.box, present.time_s - later.time_s)
-        trail = Trail()
-        for still, tracks in reversed(past):
-            if elapsed_s := still.time_s - later.time_s:
-                expected = velocity * elapsed_s
-                motion, trust = flow.follow(later.picture, still.picture, box, expected, levels=3)
-                box, later = flow.moved(box, motion), still
-                velocity = (velocity + motion / elapsed_s) / 2
-                in_view = areas(box.clip(0, limits)) > _LEAST_SHARE_IN_VIEW * areas(box)
-                if trust[0] < _LEAST_TRUST or not in_view[0]:
-                    break
-            seen = box.clip(0, limits) * self._step
-            trail.sightings.insert(0, Sighting(still.time_s, seen[0]))
-            trail.met = _met(seen, tracks)
+        start = numbers.index(keyframe)
+        origin = Sighting(past[start].still.time_s, origin.box)
+        onward = []
+        if present is None:
+            onward = [sighting for sighting, _ in self._walk(past[start:], origin, origin)][1:]
+            later = onward[0] if onward else origin
+        else:
+            later = Sighting(past[-1].still.time_s, present)
+        trail = Trail(onward)
+        for sighting, tracks in self._walk(past[start::-1], origin, later):
+            trail.sightings.insert(0, sighting)
+            trail.met = met(sighting.box, tracks, bereft)
             if trail.met is not None:
                 break
         return trail
 
-    def _velocity(self, start: Floats, end: Floats, elapsed_s: float) -> Floats:
+    def _walk(
+        self, way: Sequence[_Seen], origin: Sighting, later: Sighting
+    ) -> Iterator[tuple[Sighting, Tracks]]:
+        """From `origin`, which is in the first picture. `later` gives a first velocity."""
+        yield origin, way[0].tracks
+        limits = np.tile(way[0].still.picture.shape[::-1], 2)
+        box = (origin.box[None] / self._step).astype(np.float32)
         velocity = np.zeros((1, 3), np.float32)
-        if elapsed_s > 0:
-            velocity[0, :2] = (end - start).reshape(2, 2).mean(0) / self._step / elapsed_s
-        return velocity
+        if ahead_s := later.time_s - origin.time_s:
+            velocity[0, :2] = (later.box - origin.box).reshape(2, 2).mean(0) / self._step / ahead_s
+        for (before, _), (after, tracks) in pairwise(way):
+            elapsed_s = after.time_s - before.time_s
+            motion, trust = _follow(before.picture, after.picture, box, velocity * elapsed_s)
+            box, velocity = flow.moved(box, motion), (velocity + motion / elapsed_s) / 2
+            visible = box.clip(0, limits)
+            if trust[0] < _LEAST_TRUST or areas(visible) <= _LEAST_SHARE_IN_VIEW * areas(box):
+                return
+            yield Sighting(after.time_s, visible[0] * self._step), tracks
 
 
-def _met(box: Floats, tracks: Tracks) -> int | None:
-    """The track whose box is much the same as `box`, or encloses it."""
-    overlaps = iou(box, tracks.boxes)[0]
-    encloses = intersections(box, tracks.boxes)[0] > PART_SHARE * areas(box)
-    same = (overlaps > _SAME_OBJECT_IOU) | encloses
-    return int(tracks.ids[(overlaps * same).argmax()]) if same.any() else None
+def met(box: Floats, tracks: Tracks, bereft: Collection[int]) -> int | None:
+    """The track whose box is much the same as `box`, or encloses it.
+
+    `bereft` tracks have lost their objects since, so they come first and need less in common.
+    """
+    row = box[None]
+    shared = intersections(row, tracks.boxes)[0]
+    if not shared.any():
+        return None
+    overlaps, smaller = iou(row, tracks.boxes)[0], np.minimum(areas(row), areas(tracks.boxes))
+    heir = np.isin(tracks.ids, list(bereft)) & (shared > _HEIR_SHARE * smaller)
+    same = heir | (overlaps > _SAME_OBJECT_IOU) | (shared > PART_SHARE * areas(row))
+    return int(tracks.ids[(overlaps * same + heir).argmax()]) if same.any() else None
+
+
+def _follow(before: Image, after: Image, box: Floats, expected: Floats) -> flow.Flow:
+    """In a window around `box`, because pyramids of the whole picture would take most time."""
+    reach = _SURROUNDINGS_PX + np.abs(expected[0, :2])
+    left, top = np.maximum(box[0, :2] - reach, 0).astype(int).tolist()
+    right, bottom = (box[0, 2:] + reach).astype(int).tolist()
+    window = np.s_[top:bottom, left:right]
+    within = box - np.array([left, top] * 2, np.float32)
+    return flow.follow(before[window], after[window], within, expected, levels=3)

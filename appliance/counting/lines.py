@@ -9,6 +9,7 @@ from common.layout import Direction, Line, Point
 # How far past the line an object must get, in heights of its box. After one crossing it must go
 # much further to make another, so that a box that jitters on the line counts once at most.
 FIRST_MARGIN, LATER_MARGIN = 0.05, 0.4
+_END_PX = 0.5  # or rounding would decide where a line ends on the border
 
 
 class Segment(NamedTuple):
@@ -36,7 +37,7 @@ class Segment(NamedTuple):
         if (before[1] > 0) == (after[1] > 0):
             return None
         along = before[0] + (after[0] - before[0]) * before[1] / (before[1] - after[1])
-        if not 0 <= along <= self.length:
+        if not -_END_PX <= along <= self.length + _END_PX:
             return None
         return "forward" if after[1] > 0 else "backward"
 

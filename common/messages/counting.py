@@ -46,7 +46,7 @@ class EventStart(Record):
     """An object has appeared. Its class is a first guess."""
 
     kind: Literal["start"] = "start"
-    event: Count  # its track's id
+    event: Count  # from 1 in each session
     at_s: Moment
     class_name: ClassName
     score: Fraction
