@@ -47,8 +47,12 @@ def train(
         raise TandemError(f"--out must be an .onnx file other than the detector, not {out}")
     controls = checked_controls(classes=classes)
     if agent == "pace":
+        if episodes:
+            raise TandemError("--episodes goes with --agent policy")
+
+        from appliance.fastforward.agent import DEFAULT
         from common.progress import progress_bars
-        from lab.fastforward.training import DEFAULT, train_pace_agent
+        from lab.fastforward.training import train_pace_agent
 
         with progress_bars() as show:
             trained = train_pace_agent(
@@ -58,6 +62,7 @@ def train(
                 classes=controls.classes,
                 preset=preset or DEFAULT.name,
                 detector=detector,
+                detector_kind=detector_kind,
                 embedding=embedding,
                 from_scratch=fresh,
                 seed=seed,
