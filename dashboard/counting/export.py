@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, get_args
 
 from common.layout import Direction
@@ -14,6 +14,8 @@ from edge.counting.periods import Step
 from edge.store.tallies import COVERAGE, Tally, by_bin_and_class, total
 
 BYTE_ORDER_MARK = "\ufeff"  # without it Excel takes UTF-8 for a local code page
+NOTHING = Tally()
+DIRECTIONS = get_args(Direction)
 ZONE_FIGURES = ("visits", "mean_dwell_s", "mean_occupancy")
 MARKS = ("mark", "good_minutes", "degraded_minutes", "missing_minutes")
 # Where a semicolon is the separator, a cell begins after one too.
@@ -29,43 +31,43 @@ def as_text(name: str) -> str:
 
 def csv_chunks(study: Study, step: Step) -> Iterator[str]:
     """One row for each bin, class and direction, so that the column of counts sums to the total."""
-    kind = study.shape.kind
-    figures = ("direction", "count") if kind == "line" else ZONE_FIGURES
-    header = ("start", "end", "offset", "camera", kind, "class", *figures, *MARKS)
+    shape = study.shape
+    subject = as_text(shape.camera), as_text(shape.name)
+    figures = ("direction", "count") if shape.kind == "line" else ZONE_FIGURES
+    header = ("start", "end", "offset", "camera", shape.kind, "class", *figures, *MARKS)
     yield BYTE_ORDER_MARK + _written([header])
     counted = sorted(study.classes().keys() - {COVERAGE})
     names = [study.class_name] if study.class_name else counted or ["all"]
     for cuts in study.batches(step):
-        bins = zip(pairwise(cuts), by_bin_and_class(study.store, study.shape.id, cuts), strict=True)
-        yield _written(row for span, found in bins for row in _bin_rows(study, span, found, names))
-    yield _written(_unplaced_rows(study))
+        bins = zip(pairwise(cuts), by_bin_and_class(study.store, shape.id, cuts), strict=True)
+        rows = (_bin_rows(study, subject, span, classes, names) for span, classes in bins)
+        yield _written(chain.from_iterable(rows))
+    yield _written(_unplaced_rows(study, subject))
 
 
 def _bin_rows(
-    study: Study, span: tuple[int, int], classes: dict[str, Tally], names: Sequence[str]
+    study: Study, subject: Row, span: tuple[int, int], classes: dict[str, Tally], names: list[str]
 ) -> Iterator[Row]:
-    start, end = (datetime.fromtimestamp(time_s, study.zone) for time_s in span)
-    when = f"{start:%Y-%m-%d %H:%M}", f"{end:%Y-%m-%d %H:%M}", f"UTC{start.isoformat()[-6:]}"
-    whole = total(classes.values())
+    start, end = (datetime.fromtimestamp(time_s, study.zone).isoformat(" ") for time_s in span)
+    opening = start[:16], end[:16], f"UTC{start[19:]}", *subject
+    watch = study.watch(total(classes.values()), *span)
+    marks = watch.mark, watch.coverage.good, watch.coverage.degraded, watch.coverage.missing
     for name in names:
-        figures = study.figures(classes.get(name, Tally()), whole, *span)
-        minutes = figures["coverage"]
-        marks = figures["mark"], minutes.good, minutes.degraded, minutes.missing
-        yield from ((*when, *cells, *marks) for cells in _cells(study, name, figures))
+        for cells in _cells(study, study.figures(classes.get(name, NOTHING), watch)):
+            yield *opening, name, *cells, *marks
 
 
-def _unplaced_rows(study: Study) -> Iterator[Row]:
+def _unplaced_rows(study: Study, subject: Row) -> Iterator[Row]:
     for name, tally in study.classes(placed=False).items():
         if study.class_name in (None, name):
-            for cells in _cells(study, name, tally._asdict()):
-                yield "unknown", "unknown", "", *cells, "degraded", "", "", ""
+            for cells in _cells(study, tally._asdict()):
+                yield "unknown", "unknown", "", *subject, name, *cells, "degraded", "", "", ""
 
 
-def _cells(study: Study, class_name: str, figures: dict[str, Any]) -> list[Row]:
-    subject = as_text(study.shape.camera), as_text(study.shape.name), class_name
+def _cells(study: Study, figures: dict[str, Any]) -> list[Row]:
     if study.shape.kind == "zone":
-        return [(*subject, *map(figures.get, ZONE_FIGURES))]
-    return [(*subject, direction, figures.get(direction)) for direction in get_args(Direction)]
+        return [[figures.get(name) for name in ZONE_FIGURES]]
+    return [(direction, figures.get(direction)) for direction in DIRECTIONS]
 
 
 def _written(rows: Iterable[Row]) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from itertools import groupby, islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Engine
@@ -65,6 +65,14 @@ class Totals(Figures):
     """Why minutes are not good. It is null for more than 31 days."""
 
 
+class Watch(NamedTuple):
+    """How well a span of time was seen."""
+
+    mark: Mark
+    coverage: Coverage
+    watched_s: float
+
+
 class Study:
     """Days are the site's, and are today if not given. Time to come is left out."""
 
@@ -92,17 +100,18 @@ class Study:
         return tallies.by_class(self.store, self.shape.id, self.from_s, self.until_s, placed)
 
     def totals(self) -> Totals:
-        classes, span = self.classes(), (self.from_s, self.until_s)
+        classes = self.classes()
         whole = total(classes.values())
+        watch = self.watch(whole, self.from_s, self.until_s)
         unplaced = self._asked(self.classes(placed=False))
         return Totals(
-            **self.figures(self._asked(classes), whole, *span),
+            **self.figures(self._asked(classes), watch),
             shape=self.shape,
             time_zone=self.zone.key,
             first_day=self.first_day,
             last_day=self.last_day,
             classes={
-                name: Figures(**self.figures(tally, whole, *span))
+                name: Figures(**self.figures(tally, watch))
                 for name, tally in sorted(classes.items(), key=lambda item: -_volume(item[1]))
                 if name != COVERAGE
             },
@@ -123,7 +132,7 @@ class Study:
         for cuts in self.batches(step, from_s):
             found = tallies.by_bin(self.store, self.shape.id, cuts, self.class_name)
             for (start_s, end_s), tally in zip(pairwise(cuts), found, strict=True):
-                figures = self.figures(tally, tally, start_s, end_s)
+                figures = self.figures(tally, self.watch(tally, start_s, end_s))
                 yield Bin(start_s=start_s, end_s=end_s, **figures)
 
     def peaks(self) -> Iterator[Peak]:
@@ -144,16 +153,21 @@ class Study:
             if peak := self._peak(hour[0][0], [tally for _, tally in hour]):
                 yield peak
 
-    def figures(self, tally: Tally, watched: Tally, from_s: int, until_s: int) -> dict[str, Any]:
-        """The fields of `Figures` for `tally`. The mark goes by `watched`."""
-        coverage = coverage_of(watched, from_s, until_s, self._judged_s)
-        mark = mark_of(coverage, counted=bool(_volume(watched) or watched.occupied_s))
+    def watch(self, whole: Tally, from_s: int, until_s: int) -> Watch:
+        """`whole` is the span's tally of every class."""
+        coverage = coverage_of(whole, from_s, until_s, self._judged_s)
+        mark = mark_of(coverage, counted=bool(_volume(whole) or whole.occupied_s))
+        watched_s = min(until_s, self._now_s) - from_s - coverage.missing * MINUTE_S
+        return Watch(mark, coverage, watched_s)
+
+    def figures(self, tally: Tally, watch: Watch) -> dict[str, Any]:
+        """The fields of `Figures`."""
+        mark, coverage, watched_s = watch
         fields: dict[str, Any] = {"mark": mark, "coverage": coverage}
         if mark == "missing":
             return fields
         if self.shape.kind == "line":
             return fields | {"forward": tally.forward, "backward": tally.backward}
-        watched_s = min(until_s, self._now_s) - from_s - coverage.missing * MINUTE_S
         return fields | {
             "visits": tally.visits,
             "mean_dwell_s": round(tally.dwell_s / tally.visits, 2) if tally.visits else None,
@@ -172,7 +186,7 @@ class Study:
         if not _volume(hour):
             return None
         factor = round(_volume(hour) / (4 * max(map(_volume, quarters))), 3)
-        figures = self.figures(hour, hour, start_s, end_s)
+        figures = self.figures(hour, self.watch(hour, start_s, end_s))
         return Peak(start_s=start_s, end_s=end_s, factor=factor, **figures)
 
     def _doubts(self, whole: Tally) -> list[Doubt]:

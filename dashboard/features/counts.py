@@ -2,8 +2,7 @@
 
 from flask import Response
 
-from common.messages.counting import ClassName
-from dashboard.counting.arguments import Day, ShapeId, SmallId, find_shape
+from dashboard.counting.arguments import ClassName, Day, ShapeId, SmallId, find_shape
 from dashboard.counting.export import csv_chunks
 from dashboard.counting.study import Bin, Peak, Study, Totals
 from dashboard.feature import Feature, Page

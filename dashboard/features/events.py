@@ -4,10 +4,9 @@ from flask import Response
 from werkzeug.exceptions import BadRequest, NotFound
 
 from common.layout import Direction
-from common.messages.counting import ClassName
 from common.messages.published import Event
 from common.topics import CameraName
-from dashboard.counting.arguments import Instant, ShapeId, find_shape, unix_range
+from dashboard.counting.arguments import ClassName, Instant, ShapeId, find_shape, unix_range
 from dashboard.counting.present import Present
 from dashboard.feature import Feature, Page
 from dashboard.paging import DEFAULT_LIMIT, Cursor, Limit, Paged, RowId, paged

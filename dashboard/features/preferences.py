@@ -4,7 +4,6 @@ import shutil
 
 from pydantic import JsonValue
 
-from common.errors import TandemError
 from common.messages.preferences import ChangePreferences, Erase, Preferences, time_zones
 from dashboard.counting.arguments import Instant, SmallId, unix_range
 from dashboard.feature import Addition, Feature, Page
@@ -82,11 +81,7 @@ def list_erasures(
 @feature.route("POST", "/api/erasures")
 def erase_pictures(site: Site, fleet: Fleet, body: Range) -> Erasure:
     """Erase every snapshot and summary of a range of time. Counts and events stay."""
-    from_s, until_s = (
-        min(end, 2**33 - 1) for end in unix_range(site.store, body.since, body.until)
-    )
-    if until_s <= from_s:
-        raise TandemError("The range must end after it starts.")
+    from_s, until_s = unix_range(site.store, body.since, body.until)
     last_id = max((row.id for row in read_erasures(site.store, limit=1)), default=0)
     this = ErasureRow.id > last_id, ErasureRow.from_s == from_s, ErasureRow.until_s == until_s
     order = Erase(from_s=from_s, until_s=until_s)

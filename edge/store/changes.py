@@ -58,6 +58,6 @@ def changes_between(
         ChangeRow.at_s < until_s,
         ChangeRow.id > after_id,
     )
-    with store.connect() as connection:
-        rows = connection.execute(query.order_by(ChangeRow.id).limit(limit))
-        return [Change(*row) for row in rows]
+    with Session(store) as session:
+        rows = session.scalars(query.order_by(ChangeRow.id).limit(limit))
+        return [Change(row.id, row.at_s, row.camera, row.kind, row.text) for row in rows]

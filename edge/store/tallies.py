@@ -121,7 +121,8 @@ def by_class(
 
 
 def _merge(classes: dict[str, Tally], row: Sequence[Any]) -> None:
-    classes[row[0]] = total([classes.get(row[0], Tally()), row[1:]])
+    name, *sums = row
+    classes[name] = total([classes[name], sums]) if name in classes else Tally(*sums)
 
 
 def _span(span_s: int, from_s: int, until_s: int) -> ColumnElement[bool]:

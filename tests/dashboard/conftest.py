@@ -14,7 +14,7 @@ from edge.store.database import migrate, open_store
 from tandem.camera import open_camera
 from tandem.edge import open_edge
 from tests.support.brokers import Mosquitto, wait_until
-from tests.support.browser import Dashboard
+from tests.support.browser import Dashboard, chromium
 from tests.support.clips import write_walker_clip
 from tests.support.graphs import write_blob_detector
 from tests.support.systems import turning
@@ -42,6 +42,19 @@ def token(site):
     return {"Authorization": f"Bearer {accounts.issue(site.store, 'robot', 'token', 'tests')}"}
 
 
+@pytest.fixture
+def client(app, token):
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = token["Authorization"]
+    return client
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with chromium(program) as browser:
+        yield browser
+
+
 @pytest.fixture(scope="module")
 def system(program, tmp_path_factory):
     """Mosquitto, the edge, the dashboard and a camera for each of `NAMES`."""
@@ -55,11 +68,11 @@ def system(program, tmp_path_factory):
             broker=broker, data_folder=folder, detector=str(detector), detector_threads=1
         )
         stack.enter_context(turning(open_edge(edge)))
+        dashboard = stack.enter_context(Dashboard(broker, folder).running())
         controls = Controls(policy="interval:5")
         for name in NAMES:
             camera = CameraSettings(broker=broker, name=name, source=str(clip), controls=controls)
             stack.enter_context(turning(open_camera(camera)))
-        dashboard = stack.enter_context(Dashboard(broker, folder).running())
         http = stack.enter_context(requests.Session())
         http.get(dashboard.link)
 

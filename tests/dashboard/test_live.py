@@ -19,7 +19,7 @@ from edge.store.cameras import save_camera
 from edge.store.database import migrate, open_store
 from tandem.camera import open_camera
 from tests.support.brokers import Mosquitto, wait_until
-from tests.support.browser import PHONE, Dashboard, chromium, open_page
+from tests.support.browser import PHONE, Dashboard, open_page
 from tests.support.streams import MjpegCamera
 from tests.support.systems import Observer, turning
 
@@ -33,12 +33,6 @@ COUNT_PIXELS = """(canvas, wanted) => {
   return count;
 }"""
 TRACKED, DETECTED = [0x2D, 0xD4, 0xBF], [0xFB, 0xB0, 0x40]
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with chromium(program) as browser:
-        yield browser
 
 
 def camera_link(system, name):

@@ -55,7 +55,7 @@ class Dashboard:
         table = self.settings.model_dump(mode="json", exclude={"broker": {"password"}})
         with daemon_process("dashboard", file, table) as self.process:
             try:
-                wait_until(self._is_listening)
+                wait_until(self._is_listening, 120)
                 yield self
             finally:
                 self.process.terminate()  # killing gunicorn would leave its worker behind
