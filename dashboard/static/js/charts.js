@@ -6,15 +6,17 @@ import * as format from "./format.js";
 import { key } from "./parts.js";
 
 const FONT = "11px Inter, system-ui, sans-serif";
+const TICK_PX = 70;
 const PALETTE = ["tracked", "detected", "violet", "blue", "rose"];
 
 /**
  * An element with `.set([xs, ...one list for each series], [firstX, lastX]?)`.
  * `series` is a list of `{label, colour?, bars?}`, and `show` turns a value into text. `range` fixes
  * the vertical axis, which otherwise includes zero. The xs are Unix seconds unless `showX` is given.
+ * `ticksX(most)` may choose the marks of that axis, as pairs of an x and its text.
  * The legend gives the values under the pointer, or else the latest.
  */
-export function chart({ label, series, show = format.brief, range, showX, timeZone, height = 130 }) {
+export function chart({ label, series, show = format.brief, range, showX, ticksX, timeZone, height = 130 }) {
   series = series.map((one, index) => ({ colour: PALETTE[index % PALETTE.length], value: el("b"), ...one }));
   const moment = el("span");
   const legend = el(".legend.row", series.map((one) => key(one.colour, one.label, one.value)), moment);
@@ -29,10 +31,14 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
     });
     const [first, last] = [data[0][0], data[0].at(-1)];
     const showMoment = showX ?? ((x) => (last - first > 3600 ? format.dateTime : format.time)(x, timeZone));
-    setText(moment, Number.isInteger(idx) ? showMoment(data[0][idx]) : "");
+    const x = Number.isInteger(idx) ? data[0][idx] : hasBars ? last : undefined;
+    setText(moment, x === undefined ? "" : showMoment(x));
   }
 
   const axis = { font: FONT, stroke: () => colour("muted"), ticks: { show: false } };
+  const chosenTicks = (part) => () => ticksX(Math.max(node.clientWidth / TICK_PX - 1, 2)).map((tick) => tick[part]);
+  const ticks = ticksX ? { splits: chosenTicks(0), values: chosenTicks(1) }
+    : { values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) };
   const plot = new uPlot({
     width: 0,
     height,
@@ -45,7 +51,7 @@ export function chart({ label, series, show = format.brief, range, showX, timeZo
       y: { range: range ?? ((_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0) || (low ? 0 : 1), 0.1, true)) },
     },
     axes: [
-      { ...axis, size: 26, gap: 9, space: 70, grid: { show: false }, values: (_, xs, __, ___, step) => xs.map(showX ?? timeLabel(step, timeZone)) },
+      { ...axis, size: 26, gap: 9, space: TICK_PX, grid: { show: false }, ...ticks },
       { ...axis, size: 58, gap: 6, space: 24, grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
     ],
     series: [{}, ...series.map((one) => ({

@@ -21,7 +21,7 @@ export default function overview(_, extend) {
   const summary = badge();
   const edge = edgeCard();
   const grid = el(".tiles.cameras", loading());
-  const panels = el(".stack", edge);
+  const [notices, panels] = [el(".stack.notices"), el(".stack", edge)];
   const tiles = new Map();
   const tileHooks = [];
 
@@ -45,13 +45,13 @@ export default function overview(_, extend) {
   }
 
   extend({
-    addPanel: (node) => panels.append(node),
+    addPanel: (node, { above = false } = {}) => (above ? notices : panels).append(node),
     onTile(hook) {
       tileHooks.push(hook);
       tiles.forEach((tile) => hook(tile));
     },
   });
-  return [heading("Overview", el("span.live", summary)), grid, panels];
+  return [heading("Overview", el("span.live", summary)), notices, grid, panels];
 }
 
 function noCameras() {

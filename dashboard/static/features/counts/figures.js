@@ -7,6 +7,8 @@ import * as format from "../../js/format.js";
 import { stats, table } from "../../js/parts.js";
 import { markBadge } from "./marks.js";
 
+const STRIDES = [1, 2, 4, 8, 12, 24, 48]; // between ticks, which keep them on round times
+
 /** What is shown of each kind of shape. Each reads a bin, a class or the totals. */
 export const FIGURES = {
   line: {
@@ -69,10 +71,14 @@ export function classTable({ shape, classes }) {
   return figureTable(shape.kind, { label: "Class", cell: ({ name }) => format.capital(name) }, rows);
 }
 
-/** Bars over a strip of their marks, with `.set(bins, labelOf)`. Bins are placed by number, since days differ in length. */
+/** Bars over a strip of their marks, with `.set(bins, labelOf, tickOf)`. Bins are placed by number, since days differ in length. */
 export function binChart(kind) {
-  let labels = [];
-  const common = { showX: (index) => labels[index] ?? "", show: (value) => format.brief(value && Math.abs(value)) };
+  let [labels, ticks] = [[], []];
+  function ticksX(most) {
+    const stride = STRIDES.find((step) => ticks.length / step <= most) ?? Math.ceil(ticks.length / most);
+    return ticks.filter((_, index) => index % stride === 0);
+  }
+  const common = { ticksX, showX: (index) => labels[index] ?? "", show: (value) => format.brief(value && Math.abs(value)) };
   const bars = (label, colour, read) => ({ label, colour, read, bars: true });
   const plots = (kind === "line"
     ? [[bars("Forward", "tracked", (bin) => bin.forward), bars("Backward", "violet", (bin) => bin.backward && -bin.backward)]]
@@ -81,8 +87,9 @@ export function binChart(kind) {
   const strip = el(".marks.under");
   const node = el(".bins", plots.map((plot) => plot.node), strip,
     el("p.row.small.muted.under", ["good", "degraded"].map((mark) => el(`span.key.${mark}`, format.capital(mark))), el("span.key.missing", "Missing, which is not zero")));
-  node.set = (bins, labelOf) => {
+  node.set = (bins, labelOf, tickOf) => {
     labels = bins.map(({ start_s }) => labelOf(start_s));
+    ticks = bins.map(({ start_s }, index) => [index, tickOf(start_s)]).filter(([, text], index, all) => text !== all[index - 1]?.[1]);
     plots.forEach(({ series, node }) => node.set([[...bins.keys()], ...series.map(({ read }) => bins.map(read))]));
     fill(strip, bins.map(({ mark }) => el(`i.${mark}`)));
   };

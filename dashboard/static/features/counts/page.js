@@ -81,7 +81,7 @@ export default async function countsPage({ camera, ...asked }) {
       card({ title: "Coverage" }, coverageParts(totals)));
     const label = query.by === "day" ? clock.day : days() === 1 ? clock.time : (seconds) => `${clock.day(seconds)} ${clock.time(seconds)}`;
     if (chartPlace.firstChild !== charts[kind]) fill(chartPlace, charts[kind]);
-    charts[kind].set(bins, label);
+    charts[kind].set(bins, label, days() === 1 ? label : clock.day);
     fill(classes, classTable(totals));
     fill(rows, figureTable(kind, { label: "From", cell: ({ start_s }) => (query.by === "day" ? clock.date : label)(start_s) }, bins.toReversed()));
   }

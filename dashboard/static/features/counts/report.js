@@ -23,8 +23,10 @@ export default async function reportPage({ shape: id, first_day, last_day, class
   const actions = el(".row.no-print", el("a.button", { href: url("/counts", query) }, "Back to the counts"), button("Print", () => print(), "primary"));
 
   return el(".stack.report",
-    el("div", heading(`Counts at ${shape.name}`, actions),
-      el("p.muted", `${format.capital(shape.kind)} of camera ${shape.camera} · ${class_name ? format.capital(class_name) : "All classes"} · ${days} · ${totals.time_zone}`)),
+    el(".row.spread",
+      el("div", heading(`Counts at ${shape.name}`),
+        el("p.muted", `${format.capital(shape.kind)} of camera ${shape.camera} · ${class_name ? format.capital(class_name) : "All classes"} · ${days} · ${totals.time_zone}`)),
+      actions),
     el(".columns",
       card({ title: "Totals", beside: markBadge(totals.mark) }, totalStats(totals), !class_name && classTable(totals)),
       card({ title: "Coverage", hint: "A total is good only if every minute of it is." }, coverageParts(totals))),
@@ -32,7 +34,7 @@ export default async function reportPage({ shape: id, first_day, last_day, class
       peakTable(shape.kind, peaks, clock)),
     card({ title: "Changes", hint: "Figures from before and after a change may not be comparable." }, changeTable(changes, clock)),
     [...Map.groupBy(bins, ({ start_s }) => clock.date(start_s))].map(([date, quarters]) =>
-      card({ title: date, hint: "By 15 minutes. * Degraded: the true figure may be higher.  – Missing: not known." },
+      card({ title: date, hint: "By 15 minutes. * Degraded: the camera may have miscounted.  – Missing: not known." },
         el(".quarters", quarterTables(shape.kind, quarters, clock)))),
     el("p.muted.small", `Made by Tandem on ${clock.date(Date.now() / 1000)} at ${clock.time(Date.now() / 1000)}.`));
 }

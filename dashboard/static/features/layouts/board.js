@@ -59,6 +59,13 @@ export class Board {
     this.focus(finished);
   }
 
+  /** The button that asked for this goes too, so the keyboard is handed the board. */
+  remove(shape) {
+    this.shapes.splice(this.shapes.indexOf(shape), 1);
+    this.select(null);
+    this.#surface.focus({ preventScroll: true });
+  }
+
   /** Select `shape`, and hand the keyboard its first handle. */
   focus(shape) {
     this.select(shape);

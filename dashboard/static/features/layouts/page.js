@@ -111,5 +111,5 @@ function shapeRow(board, shape) {
     el(".row",
       act("Move", () => board.focus(shape)),
       shape.kind === "lines" && act("Reverse", () => (shape.points.reverse(), board.select(shape))),
-      act("Remove", () => (board.shapes.splice(board.shapes.indexOf(shape), 1), board.select(null)), "danger")));
+      act("Remove", () => board.remove(shape), "danger")));
 }
