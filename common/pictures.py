@@ -11,7 +11,9 @@ from common.errors import TandemError
 
 # Detectors work at about half a megapixel, so more would only load the uplink.
 KEYFRAME_PIXELS = 960 * 544
-KEYFRAME_QUALITY = 80
+KEYFRAME_QUALITY = 50
+# A detector enlarges a small picture, and the blocks of its JPEG with it.
+SMALL_PIXELS, FINE_QUALITY = 640 * 480, 80
 PREVIEW_PIXELS = 640 * 400
 PREVIEW_QUALITY = 70
 SNAPSHOT_PIXELS = 400 * 400
@@ -23,7 +25,8 @@ _TABLES_AND_NOTES = {0xFFC4, 0xFFDB, 0xFFDD, 0xFFFE, *range(0xFFE0, 0xFFF0)}
 
 
 def encode_keyframe(image: Image) -> bytes:
-    return _encode(image, KEYFRAME_PIXELS, KEYFRAME_QUALITY)
+    small = image.shape[0] * image.shape[1] < SMALL_PIXELS
+    return _encode(image, KEYFRAME_PIXELS, FINE_QUALITY if small else KEYFRAME_QUALITY)
 
 
 def encode_preview(image: Image) -> bytes:
@@ -31,7 +34,7 @@ def encode_preview(image: Image) -> bytes:
 
 
 def encode_snapshot(image: Image) -> bytes:
-    return _encode(image, SNAPSHOT_PIXELS, KEYFRAME_QUALITY)
+    return _encode(image, SNAPSHOT_PIXELS, FINE_QUALITY)
 
 
 def decode_picture(jpeg: bytes) -> Image:
@@ -58,7 +61,8 @@ def _encode(image: Image, most_pixels: int, quality: int) -> bytes:
     scale = min(math.sqrt(most_pixels / (width * height)), 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     small = resize(image, size) if scale < 1 else image
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", small, options)[1].tobytes()
 
 
 def _claimed_size(jpeg: bytes) -> tuple[int, int]:
