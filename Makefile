@@ -3,8 +3,9 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
+SOAK := $(BIN)/pytest -m soak -s --durations=0 --durations-min=30
 
-.PHONY: demo test lint soak setup clean
+.PHONY: demo test lint soak soak-endurance soak-faults soak-others setup peers clean
 
 demo: $(READY)
 	@exec $(BIN)/tandem demo
@@ -18,10 +19,26 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The first two lanes mostly wait, so all three fit on two cores. Each prints as it ends.
 soak: $(READY)
-	$(BIN)/pytest -m soak -s
+	@$(MAKE) --jobs=3 --keep-going --output-sync --no-print-directory \
+		soak-endurance soak-faults soak-others
+
+soak-endurance: $(READY)
+	$(SOAK) tests/faults/test_endurance.py
+
+soak-faults: $(READY)
+	$(SOAK) tests/faults --ignore=tests/faults/test_endurance.py
+
+soak-others: $(READY)
+	$(SOAK) --ignore=tests/faults
 
 setup: $(READY)
+
+# The other trackers of `tandem bench`, in an environment of their own.
+peers: | $(UV)
+	$(UV) venv --clear --python $(PYTHON) .tools/peers
+	$(UV) pip install --python .tools/peers --no-deps -r lab/bench/peers/requirements.txt -e .
 
 clean:
 	rm -rf .tools .venv

@@ -62,6 +62,12 @@ def labels_in(folder: Path) -> Labels:
     return read_labels(folder / "gt.txt", ignore if ignore.exists() else None)
 
 
+def labelled_classes(folder: Path) -> set[int]:
+    """The classes that the labels cover, which are those in det.txt."""
+    answers = read_detections(folder / "det.txt").values()
+    return {kind for answer in answers for kind in answer.classes.tolist()}
+
+
 def load_labelled(folder: Path) -> Clip:
     recording = read_recording(folder / "video.mp4")
     detections = read_detections(folder / "det.txt")

@@ -11,8 +11,7 @@ import numpy as np
 
 from appliance.sources import read_recording
 from common.boxes import Image
-from lab.clips import labelled_folders, labels_in
-from lab.labels import read_detections
+from lab.clips import labelled_classes, labelled_folders, labels_in
 from lab.scoring import Score, score_frame
 from models.detectors import Detector
 from models.detectors.detr import Detr
@@ -55,10 +54,7 @@ def compare(detectors: Sequence[Detector], folder: Path, frames: int) -> list[Re
     """The detectors take turns on each frame, so a busy machine slows them all alike."""
     results = [Result(detector) for detector in detectors]
     for clip in labelled_folders(folder):
-        labels = labels_in(clip)
-        # det.txt is read only to learn which classes the labels cover.
-        answers = read_detections(clip / "det.txt").values()
-        classes = {kind for answer in answers for kind in answer.classes.tolist()}
+        labels, classes = labels_in(clip), labelled_classes(clip)
         for number, image in spread_frames(clip / "video.mp4", frames):
             for result in results:
                 start_s = time.perf_counter()

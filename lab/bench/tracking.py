@@ -1,72 +1,65 @@
-"""Live accuracy and tracking time, with the same detections, delay and keyframes for all."""
+"""Live accuracy and tracking time of Tandem and of the paper's design, on the same detections."""
 
-import math
-import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from common.boxes import Detections, Floats
-from common.controls import Controls
+from appliance.uplink import MAX_IN_FLIGHT
+from common.boxes import Detections, Floats, Image
+from common.controls import PRESETS, Controls
 from lab.bench.plain_flow import PlainFlow
+from lab.bench.plans import RATES, ROUND_TRIPS_S, Plan, Result, judge_follower
 from lab.bench.trials import Metronome, run_trial
 from lab.clips import Clip
 from lab.replay import Delays
-from lab.scoring import score
 
-OURS, PAPER = "Tandem, fixed interval", "Plain Lucas-Kanade, waiting (the paper)"
-
-
-class Result(NamedTuple):
-    accuracy: float
-    miou: float
-    keyframes_per_s: float
-    tracking_ms: float = 0
-    slowest_percent_ms: float = 0  # the 99th percentile
+OURS, POLICY = "Tandem, fixed rate", "Tandem, learned policy"
+PAPER, HOLD, CEILING = "The paper's design", "Hold the last answer", "Every frame, no delay"
 
 
-def compare(clip: Clip, interval_s: float, delay_s: float) -> Iterator[tuple[str, Result]]:
-    every_frame = {number: _sure_boxes(clip, number) for number in clip.detections}
-    ceiling = score(every_frame, clip.labels)
-    yield "Detector on every frame, no delay", Result(ceiling.accuracy, ceiling.miou, clip.fps)
-    yield "Hold the last answer", _waiting(clip, interval_s, delay_s, track=False)
-    yield PAPER, _waiting(clip, interval_s, delay_s, track=True)
-    for name, policy in ((OURS, Metronome(interval_s)), ("Tandem, default policy", None)):
-        trial = run_trial(clip, Controls(), policy, Delays.fixed(delay_s))
-        yield (
-            name,
-            Result(
-                trial.score.accuracy,
-                trial.score.miou,
-                trial.tally.keyframes_per_s,
-                trial.tally.tracking_ms,
-                1000 * float(np.percentile(trial.frame_times_s, 99)),
-            ),
-        )
+def compare(clip: Clip) -> Iterator[Result]:
+    yield from baselines(clip)
+    for round_trip_s in ROUND_TRIPS_S:
+        rates = [rate for rate in RATES if rate * round_trip_s <= MAX_IN_FLIGHT]
+        yield from (run_tandem(clip, round_trip_s, rate) for rate in rates)
+        yield from (run_tandem(clip, round_trip_s, preset) for preset in PRESETS)
 
 
-def _waiting(clip: Clip, interval_s: float, delay_s: float, *, track: bool) -> Result:
-    """The boxes stand still while a keyframe is away. Then the queued frames are tracked."""
-    interval, delay = max(1, round(interval_s * clip.fps)), math.ceil(delay_s * clip.fps - 1e-6)
-    shown: dict[int, Floats] = {}
-    tracker = PlainFlow(clip.frames[0].grey, np.empty((0, 4)))
-    times_s = []
-    for index, frame in enumerate(clip.frames):
-        began_s = time.perf_counter()
-        if index >= delay and (index - delay) % interval == 0:
-            keyframe, *queued = clip.frames[index - delay : index + 1]
-            tracker = PlainFlow(keyframe.grey, _sure_boxes(clip, keyframe.number))
-        else:
-            queued = [frame] if index % interval > delay else []
-        for waiting in queued if track else []:
-            tracker.follow(waiting.grey)
-        times_s.append(time.perf_counter() - began_s)
-        shown[frame.number] = tracker.boxes
-    result = score(shown, clip.labels)
-    timing = 1000 * float(np.mean(times_s)), 1000 * float(np.percentile(times_s, 99))
-    return Result(result.accuracy, result.miou, clip.fps / interval, *(timing if track else ()))
+def run_tandem(clip: Clip, round_trip_s: float, setting: float | str) -> Result:
+    """`setting` is a fixed rate of keyframes, or a preset for the learned policy."""
+    if isinstance(setting, str):
+        alpha, beta = PRESETS[setting]
+        method, controls, policy = POLICY, Controls(alpha=alpha, beta=beta), None
+    else:
+        method, controls, policy = OURS, Controls(), Metronome(1 / setting)
+    trial = run_trial(clip, controls, policy, Delays.fixed(round_trip_s))
+    return Result(
+        method,
+        round_trip_s,
+        setting,
+        trial.score.accuracy,
+        trial.score.miou,
+        trial.tally.keyframes_per_s,
+        trial.tally.tracking_ms,
+        1000 * float(np.percentile(trial.frame_times_s, 99)),
+    )
 
 
-def _sure_boxes(clip: Clip, number: int) -> Floats:
-    return clip.detections.get(number, Detections()).sure().boxes
+def baselines(clip: Clip) -> Iterator[Result]:
+    def answer(keyframe: int, _: int = 0) -> Floats:
+        return clip.detections.get(keyframe + 1, Detections()).sure().boxes
+
+    def start(keyframe: int, picture: Image) -> PlainFlow:
+        return PlainFlow(picture, answer(keyframe))
+
+    frames, fps, labels = len(clip.frames), clip.fps, clip.labels
+    yield Plan.of(frames, fps, fps, 0).judge(CEILING, answer, labels)._replace(setting="all")
+    for round_trip_s in ROUND_TRIPS_S:
+        for rate in RATES:
+            yield Plan.of(frames, fps, rate, round_trip_s).judge(HOLD, answer, labels)
+    plans = [
+        Plan.of(frames, fps, rate, round_trip_s, waits=True)
+        for round_trip_s in ROUND_TRIPS_S
+        for rate in RATES
+    ]
+    yield from judge_follower(PAPER, start, (frame.grey for frame in clip.frames), plans, labels)

@@ -54,6 +54,35 @@ def bench(
 
 
 @detector.command()
+def compression(
+    clips: Annotated[Path, typer.Argument(help="Folders of video.mp4, gt.txt and det.txt.")],
+    name: DetectorName = "detr",
+    kind: DetectorKind = None,
+) -> None:
+    """Measure what shrinking and compressing keyframes costs in live accuracy."""
+    from statistics import fmean
+
+    from rich.console import Console
+    from rich.table import Table
+
+    from common.progress import progress
+    from lab.bench.uplink import compression_loss
+    from lab.clips import labelled_folders
+    from models.detectors import load_detector
+
+    folders, detect = labelled_folders(clips), load_detector(name, kind=kind).detect
+    rows = [
+        (folder.resolve().name, *compression_loss(folder, detect))
+        for folder in progress(folders, "Detecting")
+    ]
+    rows.append(("Mean", fmean(row[1] for row in rows), fmean(row[2] for row in rows)))
+    table = Table("One keyframe a second", "The source's pixels", "As sent", "Change")
+    for clip, whole, sent in rows:
+        table.add_row(clip, f"{whole:.3f}", f"{sent:.3f}", f"{sent - whole:+.3f}")
+    Console(markup=False).print(table)
+
+
+@detector.command()
 def calibrate(
     videos: Annotated[list[Path], typer.Argument(help="Recordings of varied scenes.")],
     frames: Annotated[int, typer.Option(min=1, help="How many frames of each.")] = 1,
