@@ -62,7 +62,7 @@ class Link:
         self._in_transit: dict[str, list[MQTTMessageInfo]] = {}
         self._transit_lock = threading.RLock()
 
-        self._client = new_client(broker, self._subscribe)
+        self._client = new_client(broker, self._subscribe, resends=camera is None)
         self.listen(kinds)
 
     def listen(self, kinds: Iterable[type[Message]], camera: str | None = None) -> None:
@@ -157,8 +157,14 @@ class Link:
             self._client.subscribe([(path, 0) for path in self._filters])
 
 
-def new_client(broker: BrokerSettings, on_connected: Callable[[], None]) -> Client:
-    """A client for `broker`, not yet started, that keeps reconnecting and logs its troubles."""
+def new_client(
+    broker: BrokerSettings, on_connected: Callable[[], None], *, resends: bool = True
+) -> Client:
+    """A client for `broker`, not yet started, that keeps reconnecting and logs its troubles.
+
+    Unless it `resends`, what was under way is lost with the connection. A camera's messages
+    describe its present and read its clock, so they would mislead after an outage.
+    """
 
     def on_connect(_: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
         if reason.is_failure:
@@ -171,7 +177,7 @@ def new_client(broker: BrokerSettings, on_connected: Callable[[], None]) -> Clie
         if reason.is_failure:
             log.warning("lost the broker at %s; reconnecting", client.address)
 
-    client = _RoamingClient(broker)
+    client = _RoamingClient(broker, resends)
     client.suppress_exceptions = True  # or one would silently end the network thread
     client.reconnect_delay_set(1, LONGEST_RETRY_S)
     if broker.username is not None:
@@ -189,10 +195,10 @@ def new_client(broker: BrokerSettings, on_connected: Callable[[], None]) -> Clie
 class _RoamingClient(Client):
     """When the edge of a pinned site is not where it was, tries the addresses that mDNS gives."""
 
-    def __init__(self, broker: BrokerSettings) -> None:
+    def __init__(self, broker: BrokerSettings, resends: bool) -> None:
         # A random id: two daemons with one id would throw each other off the broker for ever.
         super().__init__(CallbackAPIVersion.VERSION2, client_id=f"tandem{secrets.token_hex(8)}")
-        self._broker = broker
+        self._broker, self._resends = broker, resends
         self._last_good_host = broker.host
         self._untried_hosts: list[str] = []
 
@@ -201,6 +207,10 @@ class _RoamingClient(Client):
         return f"{self.host}:{self.port}"
 
     def reconnect(self) -> MQTTErrorCode:
+        if not self._resends:
+            with self._out_message_mutex:  # paho has no public way to withdraw a message
+                while self._out_messages:
+                    self._out_messages.popitem()[1].info.rc = MQTTErrorCode.MQTT_ERR_CONN_LOST
         try:
             outcome = super().reconnect()
         except OSError as error:

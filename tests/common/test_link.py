@@ -108,3 +108,20 @@ def test_a_link_outlasts_a_broker_that_is_down_at_start_and_then_restarts(mosqui
         link.receive()
         mosquitto.start()
         wait_for_echo(link)
+
+
+def test_what_a_camera_had_under_way_at_a_cut_is_not_delivered_stale(mosquitto):
+    with (
+        Relay(mosquitto.settings) as relay,
+        Observer(mosquitto.settings, Keyframe, Watch) as edge,
+        Link(relay.settings, camera="a/#") as camera,
+    ):
+        wait_for_echo(edge)
+        wait_until(lambda: camera.connected)
+        relay.uplink_bytes_per_s = 0
+        assert all(camera.publish(keyframe(1)) for _ in range(Topic.KEYFRAME.window))
+        relay.cut()
+        wait_until(lambda: not camera.connected)
+        relay.mend()
+        wait_until(lambda: camera.publish(keyframe(2)))
+        assert edge.expect(Keyframe).frame == 2

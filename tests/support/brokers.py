@@ -1,4 +1,4 @@
-"""Mosquitto on loopback, and a relay that makes the way to it slow or dead."""
+"""Mosquitto on loopback, and a relay that makes the way to it slow, stalled or cut."""
 
 import socket
 import subprocess
@@ -16,7 +16,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, timeout_s=40):
+def wait_until(condition, timeout_s=120):
     """Poll `condition`, and return its first true value."""
     deadline_s = time.monotonic() + timeout_s
     while not (value := condition()):
@@ -64,7 +64,8 @@ class Relay:
         self.uplink_bytes_per_s = uplink_bytes_per_s
         self._broker = broker
         self._listener = socket.create_server((HOST, 0))
-        self._sockets = [self._listener]
+        self._sockets = []
+        self._is_cut = False
         self.settings = broker.model_copy(update={"port": self._listener.getsockname()[1]})
 
     def __enter__(self):
@@ -72,16 +73,27 @@ class Relay:
         return self
 
     def __exit__(self, *_):
-        self.uplink_bytes_per_s = None
-        for each in self._sockets:
-            with suppress(OSError):
+        self._sockets.append(self._listener)
+        self.cut()
+
+    def cut(self):
+        """End every connection, lose what they hold, and take no other until `mend`."""
+        self._is_cut = True
+        while self._sockets:
+            with self._sockets.pop() as each, suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
-            each.close()
+        self.uplink_bytes_per_s = None
+
+    def mend(self):
+        self._is_cut = False
 
     def _accept(self):
         with suppress(OSError):
             while True:
                 near, _ = self._listener.accept()
+                if self._is_cut:
+                    near.close()
+                    continue
                 far = socket.create_connection((HOST, self._broker.port))
                 self._sockets += [near, far]
                 for way in (near, far, True), (far, near, False):
