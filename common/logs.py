@@ -2,6 +2,7 @@
 
 import logging
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable
 
@@ -19,7 +20,7 @@ class LogBudget(logging.Filter):
         self._withheld: Counter[tuple[str, int]] = Counter()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        call, now_s = (record.pathname, record.lineno), self._clock()
+        call, now_s = _origin(record), self._clock()
         debt_s = max(self._repaid_at_s.get(call, now_s) - now_s, 0)
         if debt_s > (BURST_LINES - 1) * REFILL_S:
             self._withheld[call] += 1
@@ -28,6 +29,14 @@ class LogBudget(logging.Filter):
         if withheld := self._withheld.pop(call, 0):
             record.msg = f"{record.msg} ({withheld} more like this were not logged)"
         return True
+
+
+def _origin(record: logging.LogRecord) -> tuple[str, int]:
+    """One call logs every part's exceptions, so each has the budget of the line that raised it."""
+    if record.exc_info and (frames := list(traceback.walk_tb(record.exc_info[2]))):
+        frame, line = frames[-1]
+        return frame.f_code.co_filename, line
+    return record.pathname, record.lineno
 
 
 def start_logging(daemon: str, level: str) -> None:

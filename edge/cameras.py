@@ -66,9 +66,9 @@ class Cameras(Part):
         if len(self._members) >= MAX_CAMERAS:
             log.error("%r cannot join: an edge keeps at most %d cameras", name, MAX_CAMERAS)
             return None
+        save_camera(self._store, name, {})  # first: if the disk is full, the next heartbeat retries
         log.info("%r has joined", name)
         self._members[name] = _Member()
-        save_camera(self._store, name, {})
         return self._members[name]
 
     def _forget(self, order: ForgetCamera, at_s: float) -> None:

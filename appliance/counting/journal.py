@@ -6,7 +6,6 @@ cut, only if the edge is slow to confirm it. So a healthy camera hardly wears it
 
 import logging
 import math
-import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +16,7 @@ from pydantic import ValidationError
 
 from appliance.counting.outbox import Held
 from appliance.sources.health import Allowance
+from common.files import sync
 
 log = logging.getLogger(__name__)
 
@@ -125,8 +125,4 @@ class Journal:
 def _sync(paths: list[Path]) -> None:
     for path in paths:
         with suppress(FileNotFoundError):  # confirmed meanwhile
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            sync(path)

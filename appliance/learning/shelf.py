@@ -1,7 +1,6 @@
 """The policies that a camera keeps on its disk, so that a restart does not change them."""
 
 import logging
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,9 +71,7 @@ def _pass_over(file: Path, error: Exception) -> None:
 
 def _write(file: Path, content: bytes) -> None:
     try:
-        with replacing(file) as scratch, scratch.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream)  # or a power cut could leave the name without the bytes
+        with replacing(file) as scratch:
+            scratch.write_bytes(content)
     except (OSError, TandemError) as error:
         log.error("the policy runs, but will be lost in a restart: %s", error)

@@ -1,14 +1,13 @@
 """The operator's choice of source and rate. It is kept on the camera, and only once it works."""
 
 import logging
-import os
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from appliance.parts import CameraPart, Rig
 from appliance.sources.live import Choice, Trial
-from common.files import replacing
+from common.files import private_file
 from common.messages.source import ChangeSource
 from common.messages.status import ChangeState, SourceStatus
 from common.parts import Handlers
@@ -63,11 +62,8 @@ class RemoteSource(CameraPart):
         if choice == self._own:
             self._file.unlink(missing_ok=True)
             return
-        with replacing(self._file) as scratch, scratch.open("wb") as stream:
-            scratch.chmod(0o600)
-            stream.write(_Saved.dump_json((self._own, choice)))
-            stream.flush()
-            os.fsync(stream.fileno())
+        with private_file(self._file) as stream:
+            stream.write(_Saved.dump_json((self._own, choice)).decode())
 
     def _restore(self) -> None:
         try:

@@ -58,4 +58,5 @@ def _name(store: Engine) -> str:
 
 def _set_up_sqlite(connection: SqliteConnection, _: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")  # readers never hold up the edge
+    connection.execute("PRAGMA synchronous = FULL")  # cameras forget what a commit has confirmed
     connection.execute("PRAGMA foreign_keys = ON")

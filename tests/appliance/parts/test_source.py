@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 from pydantic import ValidationError
 
+from common.messages.counting import LayoutOrder
 from common.messages.source import ChangeSource
 from common.messages.status import CameraStatus
 from common.settings import CameraSettings
@@ -48,6 +49,9 @@ class Running:
 def running(broker, source):
     settings = CameraSettings(broker=broker, name="yard", source=source)
     with Observer(broker) as observer, turning(open_camera(settings)) as daemon:
+        observer.publish(LayoutOrder(camera="yard"))  # until it has one, no picture may be shown
+        wait_until(lambda: not daemon.rig.privacy.withheld)
+        observer.next(CameraStatus, lambda status: status.session == daemon.rig.session)
         yield Running(observer, daemon.rig)
 
 
