@@ -56,16 +56,21 @@ class FreezeWatch:
     """Tells a frozen stream from a still scene.
 
     A sensor's noise makes even an empty yard give pictures that were never seen before, at least
-    at each I-frame. One picture, encoded again and again, comes out as the same few, bit for bit.
+    at each I-frame. One picture, encoded again and again, comes out as the same few, bit for bit,
+    or else differs by less than any sensor's noise as the encoder polishes it.
     A camera whose I-frames turn out to be far apart is given that much longer from then on.
     """
 
     _SAMPLE_STEP = 3  # odd, so the samples fall on every part of the codec's blocks
     _CODEC_ERROR = 32  # grey levels; a larger change is the scene's
+    _POLISH = 0.25  # grey levels, on average
+    _POLISH_PER_DETAIL = 0.05  # a dark or blank picture shows little noise, and needs no polish
     _REMEMBERED = 512
 
     def __init__(self) -> None:
         self._scene: Image = np.empty((0, 0), np.uint8)
+        self._news = self._scene
+        self._tolerance = 0.0
         self._seen: deque[int] = deque(maxlen=self._REMEMBERED)
         self._news_s = 0.0
         self._patience_s = FROZEN_S
@@ -77,12 +82,21 @@ class FreezeWatch:
             sample.shape != self._scene.shape
             or cv2.norm(sample, self._scene, cv2.NORM_INF) > self._CODEC_ERROR
         ):
-            self._scene = sample
+            self._scene, self._news, self._news_s = sample, sample, now_s
+            detail = _distance(sample[1:], sample[:-1])
+            self._tolerance = min(self._POLISH, self._POLISH_PER_DETAIL * detail)
             self._seen.clear()  # or a looping clip would be nothing new
-        checksum = zlib.crc32(sample.data)
-        if checksum not in self._seen:
-            if self._seen and (gap_s := now_s - self._news_s) <= LONGEST_I_FRAME_GAP_S:
-                self._patience_s = max(self._patience_s, gap_s + 1)
+        if (checksum := zlib.crc32(sample.data)) not in self._seen:
             self._seen.append(checksum)
-            self._news_s = now_s
+            if (distance := _distance(sample, self._news)) > self._tolerance:
+                gap_s = now_s - self._news_s
+                # An I-frame comes with a jump, whereas polish creeps over the tolerance.
+                if distance > 2 * self._tolerance and gap_s <= LONGEST_I_FRAME_GAP_S:
+                    self._patience_s = max(self._patience_s, gap_s + 1)
+                self._news, self._news_s = sample, now_s
         return max(now_s - self._news_s - self._patience_s, 0)
+
+
+def _distance(one: Image, other: Image) -> float:
+    """The mean difference, in grey levels."""
+    return cv2.norm(one, other, cv2.NORM_L1) / one.size if one.size else 0

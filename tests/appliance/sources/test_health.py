@@ -47,6 +47,18 @@ def test_a_faint_noise_tells_a_still_scene_from_a_frozen_one(convert, quality, n
     assert bool(alarms_s(frame.grey for frame in frames)) == frozen
 
 
+def test_a_frozen_picture_is_noticed_while_an_encoder_spends_its_bit_rate_on_it(convert):
+    freeze = "-vf tpad=stop=-1:stop_mode=clone -frames:v 330 -threads 1 -preset veryfast -g 30"
+    rate = "-bf 0 -b:v 500k -maxrate 500k -bufsize 1000k"
+    alarms = alarms_s(frame.grey for frame in read_recording(convert("f.mp4", f"{freeze} {rate}")))
+    assert 2 < alarms[0] < 2 + 10
+    assert len(alarms) == 330 - round(15 * alarms[0])
+
+
+def test_a_dark_scene_with_hardly_any_noise_is_not_frozen():
+    assert not alarms_s(16 + (np.random.default_rng(0).random((300, 48, 64)) < 0.02).astype("B"))
+
+
 def test_a_short_loop_is_not_frozen(walker):
     looped = itertools.islice(itertools.cycle(read_recording(walker[0])), 200)
     assert not alarms_s(frame.grey for frame in looped)
