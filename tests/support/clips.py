@@ -44,3 +44,23 @@ def write_walker_clip(path, *, frames=60, fps=15, size=(320, 240)):
             writer.write(picture)
             boxes.append(box)
     return boxes
+
+
+def passer_pictures(*, fps=10, size=(160, 120)):
+    """Four seconds in which the red rectangle crosses from left to right, and is then gone."""
+    width, height = size
+    rng = np.random.default_rng(0)
+    background = texture(rng, width, height, (50, 50, 30), (170, 170, 110))
+    passer = texture(rng, width // 6, height // 3, (0, 0, 190), (70, 70, 255))
+    rows, columns = passer.shape[:2]
+    for left in np.linspace(-columns, 2 * width, 4 * fps, dtype=int).tolist():
+        picture = np.pad(background, [(0, 0), (columns, 2 * width), (0, 0)])
+        picture[rows : 2 * rows, columns + left : 2 * columns + left] = passer
+        yield picture[:, columns : columns + width].copy()
+
+
+def write_passer_clip(path, *, fps=10, size=(160, 120)):
+    with VideoWriter(path, fps) as writer:
+        for picture in passer_pictures(fps=fps, size=size):
+            writer.write(picture)
+    return path

@@ -23,13 +23,14 @@ class SecureSite:
         self.keys = Keys(folder)
         self.authority = self.keys.set_up(self.settings)
         self.file = folder / "dashboard.toml"
+        self.port = free_port()
         self._table = {
             "data_folder": ".",
             "host": host,
-            "port": free_port(),
+            "port": self.port,
             "broker": {"login": "keys/dashboard/login.json"},
         }
-        self.address = f"https://{HOST}:{self._table['port']}"
+        self.address = f"https://{HOST}:{self.port}"
 
     @contextmanager
     def running(self):
@@ -39,7 +40,7 @@ class SecureSite:
         ):
             self.dashboard = DashboardSettings.read(self.file)
             try:
-                wait_until(self._is_listening)
+                wait_until(self.is_listening)
                 yield self
             finally:
                 process.terminate()  # killing gunicorn would leave its worker behind
@@ -57,6 +58,6 @@ class SecureSite:
         """The broker, as a new member logs in to it."""
         return BrokerSettings(**joining.join(self.code(name, role), role)[1].model_dump())
 
-    def _is_listening(self):
+    def is_listening(self):
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.dashboard.port)) == 0
