@@ -15,7 +15,7 @@ UnixTime = Annotated[float, Field(ge=0, lt=2**33)]  # in seconds, up to the year
 
 @cache
 def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime"})
+    return sorted(available_timezones() - {"localtime", "Factory"})
 
 
 class Preferences(BaseModel):

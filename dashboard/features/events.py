@@ -57,6 +57,7 @@ def list_events(
     likenesses = {
         key: Likeness(path=f"/api/events/{key}/snapshot", number=row.number, box=row.box)
         for key, row in snapshots_of(site.store, [event.id for event in events]).items()
+        if snapshot_file(site.settings.data_folder, key).exists()  # its row is written first
     }
     seeing = {name for name, it in site[Present].scenes().items() if it.objects is not None}
     stored = (

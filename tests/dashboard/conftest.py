@@ -56,8 +56,13 @@ def browser(program):
 
 
 @pytest.fixture(scope="module")
-def system(program, tmp_path_factory):
-    """Mosquitto, the edge, the dashboard and a camera for each of `NAMES`."""
+def names():
+    return NAMES
+
+
+@pytest.fixture(scope="module")
+def system(program, tmp_path_factory, names):
+    """Mosquitto, the edge, the dashboard and a camera for each of `names`."""
     folder = tmp_path_factory.mktemp("system")
     clip, detector = folder / "walker.mp4", folder / "blob.onnx"
     write_walker_clip(clip, fps=10)
@@ -70,7 +75,7 @@ def system(program, tmp_path_factory):
         stack.enter_context(turning(open_edge(edge)))
         dashboard = stack.enter_context(Dashboard(broker, folder).running())
         controls = Controls(policy="interval:5")
-        for name in NAMES:
+        for name in names:
             camera = CameraSettings(broker=broker, name=name, source=str(clip), controls=controls)
             stack.enter_context(turning(open_camera(camera)))
         http = stack.enter_context(requests.Session())
@@ -79,8 +84,14 @@ def system(program, tmp_path_factory):
         def get(path, **query):
             return http.get(dashboard.address + path, params=query)
 
-        wait_until(lambda: sum(c["frames"] > 0 for c in get("/api/cameras").json()) == len(NAMES))
+        def put(path, body, **query):
+            own_script = {"X-Requested-With": "tests"}
+            return http.put(dashboard.address + path, json=body, params=query, headers=own_script)
+
+        wait_until(lambda: sum(c["frames"] > 0 for c in get("/api/cameras").json()) == len(names))
         wait_until(lambda: get("/api/edge").json()["status"])
         store = open_store(edge)
         stack.callback(store.dispose)
-        yield SimpleNamespace(names=NAMES, broker=broker, store=store, dashboard=dashboard, get=get)
+        yield SimpleNamespace(
+            names=names, broker=broker, store=store, dashboard=dashboard, get=get, put=put
+        )
