@@ -1,5 +1,7 @@
 """Where boxes stand in the picture."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -14,5 +16,9 @@ def feet(boxes: Floats) -> Floats:
 def within(polygon: Floats, points: Floats) -> Mask:
     """Which `points` lie inside `polygon` or on its outline."""
     outline = np.asarray(polygon, np.float32)
-    sides = [cv2.pointPolygonTest(outline, point, measureDist=False) for point in points.tolist()]
-    return np.array(sides) >= 0
+    return np.array([contains(outline, point) for point in points.tolist()], bool)
+
+
+def contains(outline: Floats, point: Sequence[float]) -> bool:
+    """`within`, for one point and a polygon of float32."""
+    return cv2.pointPolygonTest(outline, point, measureDist=False) >= 0

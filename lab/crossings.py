@@ -36,6 +36,8 @@ def _read_line(text: str, size: tuple[int, int]) -> Line:
     if len(numbers) != 4 or not all(abs(number) < 1e6 for number in numbers):
         raise TandemError(f"--line takes four numbers, x1,y1,x2,y2, not {text!r}")
     name = ",".join(f"{number:g}" for number in numbers)
+    if max(numbers) <= 1 and min(numbers) >= 0:
+        raise TandemError(f"--line {name} must be in pixels, not in fractions of the picture")
     if not (ends := _in_picture(*np.reshape(numbers, (2, 2)) / size)):
         raise TandemError(f"--line {name} lies outside the picture, which is {size[0]}x{size[1]}")
     try:

@@ -154,6 +154,7 @@ class Census:
                 score=event.best_score,
             )
         self._events[track] = event
+        self._hindsight.claim(track, trail)
         for sighting in trail.sightings:
             if event.seen_s <= sighting.time_s <= self._now_s:
                 yield from event.move(sighting)

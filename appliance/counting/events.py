@@ -10,9 +10,9 @@ from appliance.counting.hindsight import Sighting
 from appliance.counting.lines import Gate, Passage, Segment
 from common.boxes import Floats, iou
 from common.classes import CLASS_NAMES
-from common.layout import Layout
+from common.layout import Layout, Point, Region
 from common.messages.counting import Crossing, EventEnd, Fact, Visit
-from common.regions import feet, within
+from common.regions import contains
 
 PARKED_AFTER_S = 3.0
 ZONE_GRACE_S = 1.0  # a shorter step outside a zone does not end the visit
@@ -32,10 +32,13 @@ class Ground(NamedTuple):
 
     @classmethod
     def of(cls, layout: Layout, size: tuple[int, int]) -> Self:
+        def outline(region: Region) -> Floats:
+            return np.multiply(region.corners, size).astype(np.float32)
+
         return cls(
             {line.name: Segment.of(line, size) for line in layout.lines},
-            {zone.name: np.multiply(zone.corners, size) for zone in layout.zones},
-            [np.multiply(mask.corners, size) for mask in layout.masks],
+            {zone.name: outline(zone) for zone in layout.zones},
+            [outline(mask) for mask in layout.masks],
             size,
         )
 
@@ -60,7 +63,7 @@ class Event:
         self.lost = False  # the camera has been blind since it was last seen
         self.zones: set[str] = set()  # those that it stands in
         self._ground = ground
-        self._foot = feet(first.box[None])
+        self._foot = 0.0, 0.0
         self._whole_area = 0.0  # of its box, before a border cut it
         self._gates: dict[str, Gate] = {}
         self._stays: dict[str, _Stay] = {}
@@ -92,9 +95,10 @@ class Event:
             elif not overlap:
                 self.anchor, self.parked = sighting, False
         self.seen_s, self.lost = time_s, False
-        foot = self._foot = self._foot_of(box)
-        if not any(within(mask, foot)[0] for mask in self._ground.masks):
-            yield from self._pass_lines(foot, float(box[3] - box[1]))
+        left, top, right, bottom = box.tolist()  # plain numbers, since this runs on every frame
+        foot = self._foot = self._foot_of(left, top, right, bottom)
+        if not any(contains(mask, foot) for mask in self._ground.masks):
+            yield from self._pass_lines(foot, bottom - top)
             yield from self._pass_zones(foot)
 
     def redraw(self, ground: Ground) -> Iterator[Fact]:
@@ -119,29 +123,27 @@ class Event:
             lost=self.lost,
         )
 
-    def _foot_of(self, box: Floats) -> Floats:
+    def _foot_of(self, left: float, top: float, right: float, bottom: float) -> Point:
         """What is left of a departing box slides along the border, where the object never went."""
-        left, top, right, bottom = box.tolist()
         width, height = self._ground.size
         cut_below, cut_aside = height - bottom < _BORDER_PX, min(left, width - right) < _BORDER_PX
         area = (right - left) * (bottom - top)
         self._whole_area = max(area, self._whole_area) if cut_below or cut_aside else area
-        foot = feet(box[None])
+        x, y = (left + right) / 2, bottom
         if area < _LEAST_SHARE_IN_VIEW * self._whole_area:
-            return np.where((cut_below, cut_aside), self._foot, foot)
-        return foot
+            return self._foot[0] if cut_below else x, self._foot[1] if cut_aside else y
+        return x, y
 
-    def _pass_lines(self, foot: Floats, height: float) -> Iterator[Fact]:
-        point = float(foot[0, 0]), float(foot[0, 1])
+    def _pass_lines(self, foot: Point, height: float) -> Iterator[Fact]:
         for name, segment in self._ground.lines.items():
             if name not in self._gates:
-                self._gates[name] = Gate(segment, segment.place(point), self.seen_s)
-            elif passage := self._gates[name].move(point, height, self.seen_s):
+                self._gates[name] = Gate(segment, segment.place(foot), self.seen_s)
+            elif passage := self._gates[name].move(foot, height, self.seen_s):
                 yield self._crossing(name, passage)
 
-    def _pass_zones(self, foot: Floats) -> Iterator[Fact]:
+    def _pass_zones(self, foot: Point) -> Iterator[Fact]:
         for name, outline in self._ground.zones.items():
-            if within(outline, foot)[0]:
+            if contains(outline, foot):
                 stay = self._stays.setdefault(name, _Stay(outline, self.seen_s, self.seen_s))
                 stay.until_s = self.seen_s
                 self.zones.add(name)

@@ -1,6 +1,5 @@
 """Where a new track was before the answer that found it: it may have crossed a line already."""
 
-import math
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,7 +40,7 @@ class Trail:
 
 class _Seen(NamedTuple):
     still: Still
-    tracks: Tracks
+    tracks: Tracks  # only their ids and boxes
 
 
 class Hindsight:
@@ -54,9 +53,10 @@ class Hindsight:
     def add(self, frame: Frame, tracks: Tracks, *, keyframe: bool) -> None:
         if self._past and not keyframe and frame.time_s - self._past[-1].still.time_s < _INTERVAL_S:
             return
-        self._step = min(math.ceil(math.sqrt(frame.grey.size / _PIXELS)), *frame.size)
-        still = Still(frame.number, frame.time_s, shrunk(frame.grey, self._step))
-        self._past.append(_Seen(still, tracks))
+        picture, self._step = frame.grey, 1
+        while picture.size > _PIXELS and min(picture.shape) > 1:  # halving is OpenCV's quick way
+            picture, self._step = shrunk(picture, 2), 2 * self._step
+        self._past.append(_Seen(Still(frame.number, frame.time_s, picture), tracks))
         while self._past[0].still.time_s < frame.time_s - MEMORY_S:
             self._past.popleft()
 
@@ -86,6 +86,14 @@ class Hindsight:
             if trail.met is not None:
                 break
         return trail
+
+    def claim(self, track: int, trail: Trail) -> None:
+        """Enter `track` along its trail, so that a later answer cannot count that way again."""
+        boxes = dict(trail.sightings)
+        for index, (still, tracks) in enumerate(list(self._past)):
+            if (box := boxes.get(still.time_s)) is not None:
+                ids, all_boxes = np.append(tracks.ids, track), np.vstack([tracks.boxes, box])
+                self._past[index] = _Seen(still, Tracks(ids, all_boxes))
 
     def _walk(
         self, way: Sequence[_Seen], origin: Sighting, later: Sighting
@@ -117,7 +125,7 @@ def met(box: Floats, tracks: Tracks, bereft: Collection[int]) -> int | None:
     if not shared.any():
         return None
     overlaps, smaller = iou(row, tracks.boxes)[0], np.minimum(areas(row), areas(tracks.boxes))
-    heir = np.isin(tracks.ids, list(bereft)) & (shared > _HEIR_SHARE * smaller)
+    heir = (shared > _HEIR_SHARE * smaller) & [track in bereft for track in tracks.ids.tolist()]
     same = heir | (overlaps > _SAME_OBJECT_IOU) | (shared > PART_SHARE * areas(row))
     return int(tracks.ids[(overlaps * same + heir).argmax()]) if same.any() else None
 

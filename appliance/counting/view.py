@@ -15,7 +15,6 @@ from appliance.counting.quality import lighting
 from common.boxes import Floats, Image
 from common.pictures import resize
 
-CHECK_EVERY_S = 0.2
 LASTING_S = 10.0
 MOST_OUTLINES = 8  # of one view, in different lights
 _WIDTH, _HEIGHT = 160, 96
@@ -27,6 +26,7 @@ _LEAST_EDGE_SHARE = 0.04
 _LEAST_TILES = 3
 _MATCH, _CLEARLY_BETTER = 0.45, 0.15  # correlations
 _NEW_LIGHT_EVERY_S = 60.0
+_LONGEST_STEP_S = 2.0  # that one picture may speak for
 
 OUTLINE_BYTES = _WIDTH * _HEIGHT // 8
 
@@ -100,10 +100,11 @@ class ViewWatch:
         self.shift, self._doubt_s = secrets.token_hex(8), LASTING_S
 
     def look(self, grey: Image, now_s: float) -> None:
-        if (elapsed_s := now_s - self._checked_s) < CHECK_EVERY_S:
-            return
-        self._checked_s, elapsed_s = now_s, min(elapsed_s, 1)
+        self._checked_s, elapsed_s = now_s, min(now_s - self._checked_s, _LONGEST_STEP_S)
         if (same := self._recognises(grey, now_s)) is None:
+            if not self.shift:  # or one odd picture at dusk would withhold the whole night
+                self._doubt_s = max(self._doubt_s - elapsed_s, 0)
+                self.suspicious &= self._doubt_s > 0
             return
         # Doubt drains faster than it fills, so a view that only shakes never adds up to a shift.
         self._doubt_s = min(max(self._doubt_s + elapsed_s * (-2 if same else 1), 0), LASTING_S)

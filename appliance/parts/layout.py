@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from appliance.counting.privacy import blanked
 from appliance.counting.quality import Trouble, lighting
-from appliance.counting.view import CHECK_EVERY_S, OUTLINE_BYTES, ViewWatch
+from appliance.counting.view import OUTLINE_BYTES, ViewWatch
 from appliance.parts import CameraPart, Rig
 from appliance.sources.health import Allowance
 from common.errors import TandemError
@@ -23,6 +23,7 @@ from common.parts import Handlers
 
 log = logging.getLogger(__name__)
 
+LOOK_EVERY_S, PRIVATE_LOOK_EVERY_S = 1.0, 0.2
 SAVES_PER_S, SAVE_BURST = 1 / 600, 10  # besides one for each order
 
 _Outline = Annotated[bytes, Field(min_length=OUTLINE_BYTES, max_length=OUTLINE_BYTES)]
@@ -48,7 +49,7 @@ class LayoutGuard(CameraPart):
         self._saved: tuple[LayoutOrder, list[bytes], str | None] | None = None
         self._ordered = False
         self._lighting: Trouble | None = None
-        self._lit_s = -math.inf
+        self._looked_s = -math.inf
         self._restore()
         self._decide_privacy()
 
@@ -68,14 +69,9 @@ class LayoutGuard(CameraPart):
 
     def admit(self, frame: Frame) -> Frame:
         layout = self.order.layout
-        if frame.time_s - self._lit_s >= CHECK_EVERY_S:
-            self._lighting, self._lit_s = lighting(frame.grey), frame.time_s
-        if layout != Layout():
-            former = self.view.shift
-            self.view.look(frame.grey, frame.time_s)
-            if self.view.shift and not former:
-                log.warning("the view has shifted; check the layout on the dashboard, and confirm")
-        self._decide_privacy()
+        every_s = PRIVATE_LOOK_EVERY_S if layout.privacy_masks else LOOK_EVERY_S
+        if frame.time_s - self._looked_s >= every_s:
+            self._look(frame)
         return blanked(frame, layout.privacy_masks)
 
     def on_new_view(self) -> None:
@@ -87,6 +83,15 @@ class LayoutGuard(CameraPart):
     def tick(self, now_s: float) -> None:
         if self._ordered and self._saved != self._state() and self._saves.take(now_s):
             self._save()
+
+    def _look(self, frame: Frame) -> None:
+        self._lighting, self._looked_s = lighting(frame.grey), frame.time_s
+        if self.order.layout != Layout():
+            former = self.view.shift
+            self.view.look(frame.grey, frame.time_s)
+            if self.view.shift and not former:
+                log.warning("the view has shifted; check the layout on the dashboard, and confirm")
+            self._decide_privacy()
 
     def _obey(self, order: LayoutOrder, _: float) -> None:
         if self._ordered and order == self.order:

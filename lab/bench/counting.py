@@ -1,6 +1,5 @@
 """Counts at lines drawn by chance, against the counts that a clip's labels give."""
 
-import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -89,7 +88,9 @@ def drawn_by_chance(
             chosen.append(line)
         if len(chosen) == lines:
             return Layout(lines=tuple(chosen))
-    raise TandemError(f"too few lines have {LEAST_CROSSINGS} labelled crossings; name some")
+    raise TandemError(
+        f"too few lines have {LEAST_CROSSINGS} labelled crossings; name some with --line"
+    )
 
 
 def count(frames: Iterable[Frame], detect: Detect, delays: Delays, layout: Layout) -> Result:
@@ -104,8 +105,7 @@ def count(frames: Iterable[Frame], detect: Detect, delays: Delays, layout: Layou
 
 def errors(counts: Counts, truth: Mapping[tuple[str, Direction], int]) -> list[float]:
     """As shares of the truth, for each line and direction with enough crossings to tell."""
-    shares = [counts[key] / true - 1 for key, true in truth.items() if true >= LEAST_CROSSINGS]
-    return shares or [math.nan]
+    return [counts[key] / true - 1 for key, true in truth.items() if true >= LEAST_CROSSINGS]
 
 
 def darkened(frames: Iterable[Frame]) -> Iterator[Frame]:
