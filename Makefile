@@ -48,5 +48,5 @@ $(UV):
 	.tools/bin/pip install --quiet uv
 
 $(READY): pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked --python $(PYTHON)
+	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
 	touch $@
