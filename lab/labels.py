@@ -17,6 +17,10 @@ MAX_FILE_BYTES = 1 << 30
 MAX_BOXES_IN_A_FRAME = 2000
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+# Headings, Excel's hint, and comments, but not a spreadsheet's errors such as #N/A.
+_PASSED_OVER = re.compile(r"frame|left|sep=|#(?!n/a|[a-z/0]+[!?])", re.IGNORECASE)
+_QUOTED_COMMA = re.compile(r'"-?\d+,\d+"')
+_OTHER_SEPARATOR = re.compile(r"[;\t]|\d +-?\d")
 
 
 @dataclass(frozen=True)
@@ -87,12 +91,12 @@ def _rows(path: Path, least: int) -> Iterator[tuple[str, list[float]]]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise TandemError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
-            line = line.replace('"', "").strip(" ,;\t\n")
-            if not line or line.startswith("#") or line.lower().startswith(("frame", "left")):
+        for number, typed in enumerate(lines, 1):
+            line = typed.replace('"', "").strip(" ,;\t\n")
+            if not line or _PASSED_OVER.match(line):
                 continue
             place = f"{path}, line {number}"
-            if "," in line and (";" in line or "\t" in line):
+            if _QUOTED_COMMA.search(typed) or ("," in line and _OTHER_SEPARATOR.search(line)):
                 raise TandemError(f"{place}: write decimals with a point, and use one separator")
             try:
                 row = [float(cell) for cell in _SEPARATOR.split(line)]

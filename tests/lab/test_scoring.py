@@ -48,7 +48,7 @@ def test_frames_with_only_true_or_only_shown_boxes_count(tmp_path):
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Frame,ID,Left,Top,Width,Height,Score,Class\n\n" + CLEAN + ",,,\n",
-        CLEAN.replace(",", ";"),
+        "sep=;\n# a comment\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
     ],
@@ -67,6 +67,9 @@ def test_files_as_people_save_them_read_like_clean_ones(tmp_path, text):
         ("3,-1,1,1", "line 3: expected at least"),
         ("3,-1,1,1,-4,1,1,1", "line 3: .* negative"),
         ("3;-1;1,5;1;4;1;0,9;1", "line 3: write decimals with a point"),
+        ("3 -1 1,5 1 4 1 0,9 1", "line 3: write decimals with a point"),
+        ('3,-1,"1,5",1,4,1,"0,9",1', "line 3: write decimals with a point"),
+        ("#DIV/0!,-1,1,1,4,1,1,1", "line 3: expected at least"),
         ("3,-1,1,1,4,1,1,0", "frame 3: 0 is not a COCO id"),
     ],
 )
