@@ -13,12 +13,14 @@ from common.boxes import Floats, Image, Ints, Mask
 
 # Points keep to the middle of a box, because its corners are mostly background.
 _GRID = np.array(
-    [(x, y) for y in np.linspace(0.2, 0.75, 4) for x in np.linspace(0.28, 0.72, 4)], np.float32
+    [(x, y) for y in np.linspace(0.15, 0.75, 4) for x in np.linspace(0.25, 0.75, 4)], np.float32
 )
 _WINDOW = (8, 8)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.05)
-_COVERED_WEIGHT = np.float32(0.05)
+_COVERED_WEIGHT = np.float32(0.01)
 _DOUBTFUL_ERROR = 12  # grey levels between a point's patch and its match
+# A point that stands quite still is more likely on the background than one that moves.
+_STILL_PX, _STILL_WEIGHT = 0.3, 0.3
 
 
 class Flow(NamedTuple):
@@ -45,11 +47,13 @@ def follow(
     inside = np.minimum(np.maximum(boxes, 0), np.array([width, height] * 2, np.float32))
     sides = inside[:, 2:] - inside[:, :2]
     points = inside[:, None, :2] + _GRID * sides[:, None]
+    offsets = points - (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
+    swell = offsets * expected[:, None, 2:]
     ends, found, error = cv2.calcOpticalFlowPyrLK(
         before,
         after,
         points.reshape(-1, 2),
-        (points + expected[:, None, :2]).reshape(-1, 2),
+        (points + expected[:, None, :2] + swell).reshape(-1, 2),
         winSize=_WINDOW,
         maxLevel=levels,
         criteria=_STOP,
@@ -57,14 +61,16 @@ def follow(
     )
     # OpenCV leaves the error of a lost point undefined.
     error = np.where(found, error, np.inf).reshape(-1, len(_GRID))
-    weights = 1 / (1 + (error / _DOUBTFUL_ERROR) ** 2)
+    shifts = ends.reshape(points.shape) - points
+    say = 1 - (1 - _STILL_WEIGHT) / (1 + (shifts**2).sum(2) / _STILL_PX**2)
+    weights = say / (1 + (error / _DOUBTFUL_ERROR) ** 2)
     if solid is not None:
         weights[_covered(points, boxes, solid)] *= _COVERED_WEIGHT
-    offsets = points - (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
-    shifts = ends.reshape(points.shape) - points
-    measured, trust = _fit(offsets, shifts, weights + 1e-6, (sides**2).sum(1))
+    # A robust fit takes growth for disagreement, so it is asked only for the unexpected part.
+    measured, trust = _fit(offsets, shifts - swell, weights + 1e-6, (sides**2).sum(1))
+    measured[:, 2] += expected[:, 2]
     gain = trust**2 / (trust**2 + doubt**2)
-    return Flow(expected + gain[:, None] * (measured - expected), trust)
+    return Flow(expected + gain[:, None] * (measured - expected), trust / say.mean(1))
 
 
 def moved(boxes: Floats, motion: Floats) -> Floats:
@@ -77,7 +83,7 @@ def _fit(offsets: Floats, shifts: Floats, weights: Floats, diagonal2: Floats) ->
     """The median finds the majority's shift. The points near it then give shift and growth."""
     median = _weighted_median(shifts, weights)
     residuals = shifts - median[:, None]
-    tolerance = 0.5 + 0.3 * np.hypot(median[:, :1], median[:, 1:])
+    tolerance = 0.25 + 0.3 * np.hypot(median[:, :1], median[:, 1:])
     weights = weights / (1 + ((residuals**2).sum(2) / tolerance**2) ** 2)
     total = weights.sum(1)
     shares = (weights / total[:, None])[:, None]
@@ -85,7 +91,7 @@ def _fit(offsets: Floats, shifts: Floats, weights: Floats, diagonal2: Floats) ->
     spokes = offsets - middle
     pulls = weights[..., None] * spokes
     # Least squares, held back a little so that a few bunched points cannot inflate a box.
-    growth = (pulls * residuals).sum((1, 2)) / ((pulls * spokes).sum((1, 2)) + diagonal2 / 64 + 1)
+    growth = (pulls * residuals).sum((1, 2)) / ((pulls * spokes).sum((1, 2)) + diagonal2 / 96 + 1)
     growth = np.minimum(np.maximum(growth, -0.2), 0.2)[:, None]
     shift = median + (shares @ residuals)[:, 0] - growth * middle[:, 0]
     return Flow(np.concatenate([shift, growth], 1), total / len(_GRID))

@@ -3,16 +3,15 @@
 import numpy as np
 
 from appliance.tracking.flow import moved
-from common.boxes import Detections, Floats, Ints, Mask, best_pairs, iou
+from common.boxes import Floats, Ints, Mask, best_pairs, iou
 
 _LEAST_SURE_IOU = 0.2
-_LEAST_WEAK_IOU = 0.55
+_LEAST_WEAK_IOU = 0.5
 _REACH = np.array([[0, 0, 0.9]], np.float32)  # grows a box to 2.5 times its size
 
 
-def by_overlap(overlap: Floats, believed: Mask, found: Detections) -> tuple[Ints, Ints]:
+def by_overlap(overlap: Floats, believed: Mask, sure: Mask) -> tuple[Ints, Ints]:
     """Pair tracks (rows) and detections. Sure detections and believed tracks choose first."""
-    sure = found.scores > found.sure_score
     close = overlap > np.where(sure, _LEAST_SURE_IOU, _LEAST_WEAK_IOU)
     rank = (overlap + 0.2 * sure) * np.where(believed, 1, 0.8)[:, None]
     return best_pairs(np.where(close, rank, 0), 0)

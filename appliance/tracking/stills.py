@@ -1,6 +1,7 @@
 """The small grey pictures that tracking works on."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,10 +9,15 @@ import numpy as np
 from common.boxes import Image
 
 
-class Still(NamedTuple):
+@dataclass(frozen=True)
+class Still:
     number: int
     time_s: float
     picture: Image
+
+    @cached_property
+    def halved(self) -> Image:
+        return shrunk(self.picture, min(2, *self.picture.shape))
 
 
 def shrunk(picture: Image, step: int) -> Image:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from appliance.tracking import flow, matching
+from appliance.tracking import flow, matching, newcomers
 from appliance.tracking.history import History
 from appliance.tracking.movement import Movement
 from appliance.tracking.stills import Still, shrunk
@@ -31,10 +31,11 @@ from common.reward import agreement
 _WORKING_PIXELS = 300_000
 # Flow is measured at most this often. Between measurements, boxes move on at their velocity.
 _FLOW_INTERVAL_S = 0.06
-_VELOCITY_MEMORY_S = 0.2
+_VELOCITY_MEMORY_S = 0.3
 _LONGEST_GAP_S = 5.0
 _LEAST_SHARE_IN_VIEW = 0.3
 _MOST_COVERED = 0.85
+_EXCUSING_COVER, _EXCUSED_S = 0.5, 1.5  # a detector may well miss what is half hidden
 _FAITHFUL_IOU = 0.6  # a track this close to its detection has been following the right thing
 _SURE_GAIN, _WEAK_GAIN = 0.9, 0.5  # how far a detection pulls such a track
 
@@ -70,6 +71,7 @@ class Tracker:
         self._keep_after: int | None = None
         self._still = Still(first.number, first.time_s, shrunk(first.grey, self._step))
         self._table = Table.empty()
+        self._just_fused = False
         self._history = History()
         self._movement = Movement(self._still, masks)
         self._signs: dict[str, Any] | None = None
@@ -92,7 +94,10 @@ class Tracker:
     def advance(self, frame: Frame, keep_after: int | None) -> None:
         """Move on to `frame`. Answers may still come for frame `keep_after` and later ones."""
         self._frame, self._keep_after = frame, keep_after
-        if frame.time_s - self._still.time_s >= _FLOW_INTERVAL_S:
+        # A frame that came with an answer has had its share of work, so flow may wait a little.
+        interval_s = _FLOW_INTERVAL_S * (2 if self._just_fused else 1)
+        self._just_fused = False
+        if frame.time_s - self._still.time_s >= interval_s:
             self._measure()
 
     def tracks(self) -> Tracks:
@@ -129,15 +134,15 @@ class Tracker:
         answer = answer[~self._masked(answer.boxes / self._step)]
         found = (answer.sure() if overrule else answer).scaled(1 / self._step, 1 / self._step)
         found = replace(found, boxes=found.boxes.astype(np.float32))
-        table, sure = self._table, found.scores > found.sure_score
+        table, claimed = self._table, found.scores > found.sure_score
+        sure = claimed if overrule else newcomers.convincing(found)
 
         since = self._motion_since(keyframe)
         then = self._clipped(flow.moved(table.boxes, -since))
         believed = table.believed()
-        agreed = agreement(then[believed], found.boxes[sure])
         alike = same_kind(table.classes, found.classes)
         overlap = iou(then, found.boxes) * alike
-        rows, columns = matching.by_overlap(overlap, believed, found)
+        rows, columns = matching.by_overlap(overlap, believed, sure)
 
         # A faithful track knows the way to the present. Other detections are carried there by flow.
         motion, velocity = np.zeros((2, len(found), 3), np.float32)
@@ -145,16 +150,21 @@ class Tracker:
         fit = np.zeros(len(found))
         fit[columns] = overlap[rows, columns]
         astray = sure & (fit < _FAITHFUL_IOU)
-        motion[astray], velocity[astray] = self._history.carry(
-            found.boxes[astray], velocity[astray], keyframe.still
+        doubtful = claimed & ~sure & (fit == 0) & newcomers.alone(found.boxes)
+        carried = astray | doubtful
+        motion[carried], velocity[carried] = self._history.carry(
+            found.boxes[carried], velocity[carried], keyframe.still
         )
-        now = flow.moved(found.boxes, motion)
+        # Posts and dummies do not walk.
+        sure = sure | (doubtful & newcomers.walking(found.boxes, velocity))
+        agreed = agreement(then[believed], found.boxes[sure])
+        now = flow.moved(newcomers.completed(found, velocity, self._limits[2:]), motion)
         alike[rows], alike[:, columns] = False, False
         rescued = matching.by_nearness(table.boxes, now, alike & sure)
         rows, columns = np.concatenate([(rows, columns), rescued], 1)
 
         gain = np.where(sure, _SURE_GAIN, _WEAK_GAIN)
-        gain[astray | overrule | self._at_border(found.boxes)] = 1
+        gain[carried | overrule | self._at_border(found.boxes)] = 1
         present = replace(found, boxes=now)
         self._correct(rows, present[columns], gain[columns], keyframe.still.time_s)
         table.velocity[rows] = velocity[columns]
@@ -168,7 +178,7 @@ class Tracker:
         )
         self.next_id += len(born)
         self._table = table[table.remembered(keyframe.still.time_s)] + born
-        self._signs = None
+        self._signs, self._just_fused = None, True
         origins = dict(zip(born.ids.tolist(), found.boxes[new] * self._step, strict=True))
         return Fusion(
             answer, agreed, self._movement.unexplained(keyframe.moving, found.boxes), origins
@@ -216,7 +226,7 @@ class Tracker:
         table.boxes[rows] += gain[:, None] * error
         table.scores[rows] = found.scores
         table.vote(rows, found.classes)
-        table.misses += 1
+        table.misses += (table.covered < _EXCUSING_COVER) | (seen_s - table.seen_s > _EXCUSED_S)
         table.misses[rows], table.shaken[rows], table.seen_s[rows] = 0, False, seen_s
 
     def _motion_since(self, keyframe: Bookmark) -> Floats:
@@ -262,7 +272,7 @@ class Tracker:
 
     def _at_border(self, boxes: Floats) -> Mask:
         gaps: Floats = np.minimum(boxes[:, :2], self._limits[2:] - boxes[:, 2:]).min(1)
-        return gaps < 2
+        return gaps < newcomers.BORDER_PX
 
     def _masked(self, boxes: Floats) -> Mask:
         masked = np.zeros(len(boxes), bool)

@@ -9,6 +9,7 @@ import numpy as np
 from appliance.policies import State
 from appliance.policies.experience import Stretch
 from appliance.policies.learned import LONGEST_GAP_S, signs_of
+from appliance.tracking.newcomers import convincing
 from common.controls import Controls
 from common.reward import agreement
 from lab.detecting import from_file
@@ -61,7 +62,8 @@ def run_episode(
         # The boxes before and after the answer, both judged by the detections of the newest frame.
         newest, corrected = handled[-1], camera.tracks(handled[-1].done_s)
         if shown is not None and corrected is not None and newest.frame.number < FRAMES:
-            truth = detections[newest.frame.number].sure().boxes
+            found = detections[newest.frame.number]
+            truth = found[convincing(found)].boxes
             restored[event.frame] = agreement(corrected.boxes, truth) - agreement(
                 shown.boxes, truth
             )

@@ -106,3 +106,20 @@ def test_any_picture_size_and_degenerate_boxes_are_tracked(size):
     events = handled(frames, dict.fromkeys(range(1, 7), found), policy="interval:2", delay_s=0.1)
     assert np.isfinite(events[6].tracks.boxes).all()
     assert overlap(events[6], (0, 0, *size)) > 0.9
+
+
+def test_a_doubtful_person_is_believed_only_when_walking():
+    post, path = (250, 20, 290, 100), walker(40, 40, top=120)
+    frames, detections = scene(lambda t: {0: path(t), 1: post}, 30)
+    doubtful = {n: people(*found.boxes, score=0.85) for n, found in detections.items()}
+    events = handled(frames, doubtful, policy="interval:10", delay_s=0.2)
+    assert len(events[30].tracks) == 1
+    assert overlap(events[30], path(29 / 20)) > 0.75
+
+
+def test_a_box_opens_up_as_its_object_comes_in_over_the_border():
+    path = walker(-24, 40)
+    frames, _ = scene(lambda t: {0: path(t)}, 30)
+    _, top, right, bottom = path(0)
+    events = handled(frames, {1: people((0, top, right, bottom))}, policy="track", delay_s=0.2)
+    assert overlap(events[30], path(29 / 20)) > 0.65
