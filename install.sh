@@ -4,6 +4,7 @@
 set -euo pipefail
 
 USAGE="usage: sudo ./install.sh edge   [--gpu | --no-gpu] [--detector NAME|FILE] [--count-only]
+                                [--port NUMBER]
        sudo ./install.sh camera [--join CODE] [--source ADDRESS] [--edge HOST]
        sudo ./install.sh worker [--join CODE] [--gpu | --no-gpu] [--detector NAME|FILE]
        sudo ./install.sh --uninstall [--purge]
@@ -31,7 +32,8 @@ read_options() {
         edge:--count-only) options+=("$1") ;;
         --uninstall:--purge) purge=yes ;;
         edge:--detector | edge:--detector-kind | worker:--detector | worker:--detector-kind | \
-            camera:--join | camera:--edge | camera:--source | worker:--join | worker:--edge)
+            edge:--port | camera:--join | camera:--edge | camera:--source | worker:--join | \
+            worker:--edge)
             [[ ${2-} && $2 != --* ]] || fail "$1 needs a value"
             options+=("$1=$2")
             shift
@@ -96,14 +98,19 @@ build_release() (
     uv export --quiet --frozen --only-group build >"$tools/build.txt"
     uv pip sync --quiet --only-binary :all: --require-hashes "$release/requirements.txt"
     uv pip install --quiet --no-deps --build-constraints "$tools/build.txt" .
+    rm -rf "$tools"
     cp -r --no-preserve=mode docs systemd "$release"
     # Proves that the wheels load here, and compiles them for services that may not write.
     "$release/bin/python" -I -c 'import av, dashboard.server, tandem.camera, tandem.edge'
+    sync --file-system "$release"
+    touch "$release/built"
 )
 
+# A first installation that fails, say for a loose cable, keeps its release for the next try.
 drop_other_releases() {
-    find $PREFIX/releases -mindepth 1 -maxdepth 1 ! -path "$(readlink $PREFIX/current)" \
-        -exec rm -rf {} +
+    local kept
+    kept=$(readlink $PREFIX/current) || kept=$1
+    find $PREFIX/releases -mindepth 1 -maxdepth 1 ! -path "$kept" -exec rm -rf {} +
 }
 
 uninstall() {
@@ -135,10 +142,10 @@ main() {
 
     install_packages
     mkdir -p $PREFIX/releases
-    trap drop_other_releases EXIT
-    trap 'exit 1' HUP INT TERM # waits for the running command, which may be rolling back
     release=$PREFIX/releases/$(release_name)
-    [[ $release -ef $PREFIX/current ]] || build_release "$release"
+    trap 'drop_other_releases "$release"' EXIT
+    trap 'exit 1' HUP INT TERM # waits for the running command, which may be rolling back
+    [[ -e $release/built ]] || build_release "$release"
     "$release/bin/tandem" install "$role" "${options[@]}"
 }
 

@@ -71,6 +71,7 @@ def install(
     detector: str | None = None,
     detector_kind: str | None = None,
     count_only: bool = False,
+    port: Annotated[int | None, typer.Option(min=1024, max=65535)] = None,
 ) -> None:
     """The second half of install.sh."""
     from tandem.installation import releases, roles
@@ -78,4 +79,5 @@ def install(
     if not (releases.THIS / "systemd").is_dir():
         raise TandemError("run install.sh instead")
     exit_on_signals(status=1)
-    roles.install(role, roles.Wishes(join, edge, source, detector, detector_kind, count_only))
+    wishes = roles.Wishes(join, edge, source, detector, detector_kind, count_only, port)
+    roles.install(role, wishes)

@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -11,7 +11,7 @@ import numpy as np
 
 from common.errors import TandemError
 from common.link import new_client
-from common.settings import BrokerSettings
+from common.settings import BrokerSettings, ServerSettings
 from edge.trust.certificates import RENEWAL, days_left
 from edge.trust.keys import SERVERS, Keys
 from models.detectors import load_detector
@@ -80,6 +80,15 @@ def check_own_certificates(data_folder: Path) -> Iterator[Finding]:
             yield found(Verdict.WARNING, f"the {server}'s has only {days:.0f} days left", mend)
         else:
             yield found(Verdict.OK, f"the {server}'s has {days:.0f} days left")
+
+
+def check_one_store(site: Mapping[str, ServerSettings]) -> Finding:
+    """A broker that reads another database goes on letting in a camera that has been removed."""
+    for key in "database", "data_folder":
+        if len({getattr(settings, key) for settings in site.values()}) > 1:
+            mend = "Give all of them the same, and restart their services."
+            return Finding("settings", Verdict.FAULT, f"`{key}` differs in {', '.join(site)}", mend)
+    return Finding("settings", Verdict.OK, "the edge's services share one database")
 
 
 def check_detector(name: str, kind: str | None, threads: int | None = None) -> Finding:

@@ -67,8 +67,16 @@ def _of_daemon(kind: str, file: Path, state: str | None) -> list[Finding]:
 
 def _findings(kind: str, file: Path, state: str | None) -> Iterator[Finding]:
     if kind == "broker":
-        folder = SiteBrokerSettings.read(file).data_folder
-        yield from checks.check_own_certificates(folder)
+        broker = SiteBrokerSettings.read(file)
+        yield from checks.check_own_certificates(broker.data_folder)
+        edge, dashboard = services.EDGE.file, services.DASHBOARD.file
+        yield checks.check_one_store(
+            {
+                file.name: broker,
+                edge.name: EdgeSettings.read(edge),
+                dashboard.name: DashboardSettings.read(dashboard),
+            }
+        )
     elif kind == "dashboard":
         yield from checks.check_broker(DashboardSettings.read(file).broker)
     elif kind == "camera":

@@ -80,7 +80,7 @@ def _make_current(release: Path | None) -> None:
         stale.discard(UNITS / name)
     for path in stale:
         path.unlink()
-    os.sync()  # after a power cut, the link must not lead to half a release
+    os.sync()  # a power cut must leave the units and settings whole
     if release:
         _link(CURRENT, release)
         _link(COMMAND, CURRENT / "bin/tandem")

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from common.errors import TandemError
+from common.sample import sample_clip
 from edge.store.database import migrate, open_store
 from edge.store.preferences import change_preferences
 from tandem.doctor.checks import check_detector
@@ -45,6 +46,7 @@ class Wishes:
     detector: str | None = None
     detector_kind: str | None = None
     count_only: bool = False
+    port: int | None = None  # the dashboard's
 
 
 def install(role: str, wishes: Wishes) -> None:
@@ -72,6 +74,8 @@ def _edge(wishes: Wishes) -> None:
     count_only = wishes.count_only or (is_new and sys.stdin.isatty() and typer.confirm(question))
     call("install", "-d", "-m700", "-otandem", "-gtandem", "/var/lib/tandem")
     detector = _prepare_detector(EDGE, wishes)
+    if is_new:
+        _fetch_sample_clip()
 
     def configure() -> None:
         if is_new:
@@ -82,10 +86,12 @@ def _edge(wishes: Wishes) -> None:
             files.update(DASHBOARD, **listening, broker={"login": login("dashboard")})
         if detector:
             files.update(EDGE, **detector)
+        if wishes.port:
+            files.update(DASHBOARD, port=wishes.port)
         if count_only:
             work_as(EDGE, _keep_counts_only)
 
-    if is_new or detector or count_only or _needs_change(SITE):
+    if is_new or detector or count_only or wishes.port or _needs_change(SITE):
         change_over(configure, SITE)
     else:
         services.start(SITE, working=[EDGE])
@@ -125,6 +131,14 @@ def _worker(wishes: Wishes) -> None:
 def _needs_change(own: Sequence[Service]) -> bool:
     """Whether another release is current, or the role's services are all switched off."""
     return CURRENT.resolve() != THIS or (bool(own) and not any(each.enabled for each in own))
+
+
+def _fetch_sample_clip() -> None:
+    """Learning tries each new policy on it, and the site may have no internet by then."""
+    try:
+        work_as(EDGE, sample_clip)
+    except TandemError:
+        print("The sample clip is out of reach. Learning needs it, or footage: docs/learning.md")
 
 
 def _keep_counts_only() -> None:

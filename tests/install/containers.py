@@ -2,6 +2,7 @@
 
 import secrets
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -39,17 +40,16 @@ def run(*command, **options):
 
 
 @contextmanager
-def cable(*addresses):
+def cable():
     """Two network namespaces, joined to each other only. Yields their names."""
-    names = [f"tandem-trial-{secrets.token_hex(4)}" for _ in addresses]
+    names = [f"tandem-trial-{secrets.token_hex(4)}" for _ in range(2)]
     with ExitStack() as stack:
         for name in names:
             run("ip", "netns", "add", name)
             stack.callback(run, "ip", "netns", "delete", name)
         peer = "peer", "name", "eth0", "netns", names[1]
         run("ip", "-n", names[0], "link", "add", "eth0", "type", "veth", *peer)
-        for name, address in zip(names, addresses, strict=True):
-            run("ip", "-n", name, "address", "add", f"{address}/24", "dev", "eth0")
+        for name in names:
             for device in "lo", "eth0":
                 run("ip", "-n", name, "link", "set", device, "up")
         yield names
@@ -58,8 +58,9 @@ def cable(*addresses):
 class Machine:
     """A booted copy of `image`, in the folder `root`, with `wheels` at /wheels."""
 
-    def __init__(self, image, root, network, wheels):
+    def __init__(self, image, root, network, address, wheels):
         self.root, self.network = root, network
+        self.move_to(address)
         self._options = [f"--directory={root}", f"--bind-ro={wheels}:/wheels"]
         cgroups = run("findmnt", "--types=cgroup2", "--noheadings", "--output=TARGET").split()[0]
         self._cgroup = Path(cgroups, network)
@@ -79,12 +80,17 @@ class Machine:
         self.cut_power()
         run("rm", "-rf", "--one-file-system", self.root)
 
+    def move_to(self, address):
+        self.address = address
+        run("ip", "-n", self.network, "address", "flush", "dev", "eth0")
+        run("ip", "-n", self.network, "address", "add", f"{address}/24", "dev", "eth0")
+
     def boot(self):
         self._cgroup.mkdir()
         console = self.root.with_suffix(".console")
         with console.open("a") as log:
             self._nspawn = subprocess.Popen(
-                [*_within(self.network), "bash", "-ec", BOOT, "-", self._cgroup, *self._options],
+                [*within(self.network), "bash", "-ec", BOOT, "-", self._cgroup, *self._options],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -92,6 +98,7 @@ class Machine:
             )
 
         def booted():
+            time.sleep(0.5)
             assert self._nspawn.poll() is None, console.read_text()
             init = next(self._cgroup.glob("*/init.scope/cgroup.procs"), None)
             self._init = init and init.read_text().strip()
@@ -128,6 +135,14 @@ class Machine:
         assert done.returncode == 0, f"{script}\n{done.stdout}\n{self.journal()}"
         return done.stdout.strip()
 
+    def refusal(self, script):
+        done = self.attempt(script)
+        assert done.returncode != 0, done.stdout
+        return done.stdout
+
+    def show(self, unit, name):
+        return self(f"systemctl show --value --property={name} {unit}")
+
     def journal(self):
         return self.attempt("journalctl --no-pager --lines=60 --unit='tandem*'").stdout
 
@@ -137,8 +152,8 @@ def emulated(root, network, wheels, script):
     private = "unshare", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child"
     variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
     clean = "env", "-i", "QEMU_CPU=cortex-a72", *variables
-    return [*_within(network), *private, *clean, "bash", "-ec", EMULATE, "-", root, wheels, script]
+    return [*within(network), *private, *clean, "bash", "-ec", EMULATE, "-", root, wheels, script]
 
 
-def _within(network):
+def within(network):
     return "nsenter", f"--net=/run/netns/{network}"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from common.settings import BrokerSettings
+from common.settings import BrokerSettings, ServerSettings
 from edge.trust.broker import Broker
 from edge.trust.certificates import LIFE, Authority, own_names
 from edge.trust.keys import Keys
@@ -106,3 +106,11 @@ def test_only_the_edge_needs_a_right_clock(tmp_path, monkeypatch):
     (tmp_path / "timedatectl").write_text("#!/bin/sh\necho yes")
     (tmp_path / "timedatectl").chmod(0o755)
     assert machine.check_clock(is_edge=True).verdict is OK
+
+
+def test_a_broker_left_on_the_old_database_is_a_fault():
+    old, new = ServerSettings(), ServerSettings(database="postgresql://tandem:secret@db/tandem")
+    assert checks.check_one_store({"broker.toml": new, "edge.toml": new}).verdict is OK
+    found = checks.check_one_store({"broker.toml": old, "edge.toml": new})
+    assert found.verdict is FAULT
+    assert "secret" not in str(found)
