@@ -7,9 +7,12 @@ from flask import Response
 
 import dashboard
 from common.errors import TandemError
+from common.joining import JOIN_PATH
 from dashboard.app import create_app
 from dashboard.feature import Addition, Feature, Page, find_features
 from dashboard.routes import Model
+
+OPENAPI = "/api/openapi.json"
 
 feature = Feature(
     pages=[Page("/gates", "Gates", "gates/page.js", menu_order=5)],
@@ -44,10 +47,8 @@ def export_gates(gates: Gates) -> Response:
 
 
 @pytest.fixture
-def client(site, token):
-    client = create_app(site, find_features() | {"gates": feature}).test_client()
-    client.environ_base["HTTP_AUTHORIZATION"] = token["Authorization"]
-    return client
+def app(site):
+    return create_app(site, find_features() | {"gates": feature})
 
 
 def test_a_feature_gets_routes_a_service_and_pages(client):
@@ -80,12 +81,13 @@ def test_bad_requests_are_told_the_cause(client, path, body, cause):
 
 
 def test_openapi_describes_every_route(client):
-    description = client.get("/api/openapi.json").json
+    description = client.get(OPENAPI).json
     schemas = description["components"]["schemas"]
     assert set(re.findall(r'schemas/([^"]+)', json.dumps(description))) == set(schemas)
     served = {rule.rule for rule in client.application.url_map.iter_rules()}
     described = {re.sub("{(.*?)}", r"<\1>", path) for path in description["paths"]}
-    assert {path for path in served - described if "api" in path} == {"/api/openapi.json"}
+    # Joining is between Tandem's own programs.
+    assert {path for path in served - described if "api" in path} == {JOIN_PATH, OPENAPI}
     assert all(way["summary"] for path in description["paths"].values() for way in path.values())
     parameters = description["paths"]["/api/gates/{number}"]["put"]["parameters"]
     assert [(one["name"], one["in"], one["required"]) for one in parameters] == [

@@ -7,16 +7,18 @@ import { key } from "./parts.js";
 
 const FONT = "11px Inter, system-ui, sans-serif";
 const TICK_PX = 70;
+const WHOLE_STEPS = [...Array(9).keys()].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
 const PALETTE = ["tracked", "detected", "violet", "blue", "rose"];
 
 /**
  * An element with `.set([xs, ...one list for each series], [firstX, lastX]?)`.
  * `series` is a list of `{label, colour?, bars?}`, and `show` turns a value into text. `range` fixes
- * the vertical axis, which otherwise includes zero. The xs are Unix seconds unless `showX` is given.
+ * the vertical axis, which otherwise includes zero, and `whole` keeps fractions off it.
+ * The xs are Unix seconds unless `showX` is given.
  * `ticksX(most)` may choose the marks of that axis, as pairs of an x and its text.
  * The legend gives the values under the pointer, or else the latest.
  */
-export function chart({ label, series, show = format.brief, range, showX, ticksX, timeZone, height = 130 }) {
+export function chart({ label, series, show = format.brief, range, showX, ticksX, timeZone, whole, height = 130 }) {
   series = series.map((one, index) => ({ colour: PALETTE[index % PALETTE.length], value: el("b"), ...one }));
   const moment = el("span");
   const legend = el(".legend.row", series.map((one) => key(one.colour, one.label, one.value)), moment);
@@ -52,7 +54,7 @@ export function chart({ label, series, show = format.brief, range, showX, ticksX
     },
     axes: [
       { ...axis, size: 26, gap: 9, space: TICK_PX, grid: { show: false }, ...ticks },
-      { ...axis, size: 58, gap: 6, space: 24, grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
+      { ...axis, size: 58, gap: 6, space: 24, ...(whole && { incrs: WHOLE_STEPS }), grid: { stroke: () => colour("line"), width: 1 }, values: (_, ys) => ys.map((y) => show(y)) },
     ],
     series: [{}, ...series.map((one) => ({
       stroke: () => colour(one.colour),

@@ -65,9 +65,9 @@ export function figureTable(kind, first, rows, ...more) {
   return table([first, ...figures, ...more, { label: "Mark", right: true, cell: ({ mark }) => markBadge(mark) }], rows);
 }
 
-export function classTable({ shape, classes }) {
+export function classTable({ shape, classes, mark }) {
   const rows = Object.entries(classes).map(([name, figures]) => ({ name, ...figures }));
-  if (!rows.length) return el("p.muted", "Nothing was counted in this period.");
+  if (!rows.length) return el("p.muted", mark === "missing" ? "What passed in this period is not known." : "Nothing was counted in this period.");
   return figureTable(shape.kind, { label: "Class", cell: ({ name }) => format.capital(name) }, rows);
 }
 
@@ -83,7 +83,7 @@ export function binChart(kind) {
   const plots = (kind === "line"
     ? [[bars("Forward", "tracked", (bin) => bin.forward), bars("Backward", "violet", (bin) => bin.backward && -bin.backward)]]
     : [[bars("Visits", "tracked", (bin) => bin.visits)], [bars("Mean occupancy", "blue", (bin) => bin.mean_occupancy)]]
-  ).map((series, _, { length }) => ({ series, node: chart({ ...common, series, label: series[0].label, height: 280 / length }) }));
+  ).map((series, _, { length }) => ({ series, node: chart({ ...common, series, label: series[0].label, height: 280 / length, whole: series[0].label !== "Mean occupancy" }) }));
   const strip = el(".marks.under");
   const node = el(".bins", plots.map((plot) => plot.node), strip,
     el("p.row.small.muted.under", ["good", "degraded"].map((mark) => el(`span.key.${mark}`, format.capital(mark))), el("span.key.missing", "Missing, which is not zero")));

@@ -12,11 +12,11 @@ export function todayTable() {
   const node = el("table.today.live", { hidden: true }, body);
   let shown;
   node.set = ({ scene, today } = {}) => {
-    const crossings = (line, direction) => (today.mark === "missing" ? null
-      : sum(today.totals.filter((total) => total.line === line && total.direction === direction).map(({ count }) => count)));
+    const crossings = (line, direction) =>
+      `${format.number(sum(today.totals.filter((total) => total.line === line && total.direction === direction).map(({ count }) => count)))} ${direction}`;
     const rows = [
       ...(today?.lines ?? []).map((line) =>
-        [line, `${format.number(crossings(line, "forward"))} forward, ${format.number(crossings(line, "backward"))} backward today`, today.mark]),
+        [line, today.mark === "missing" ? "Not known today" : `${crossings(line, "forward")}, ${crossings(line, "backward")} today`, today.mark]),
       ...Object.entries(scene?.zones ?? {}).map(([zone, classes]) =>
         [zone, classes ? `${format.number(sum(Object.values(classes)))} inside now` : "Not known", classes ? scene.quality : "missing"]),
     ];
