@@ -1,13 +1,11 @@
 """`tandem summarize`, and `tandem fastforward` to evaluate it and train its controller."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from common.errors import TandemError
-from common.pacing import Coordination
-from common.progress import progress_bars
 from tandem.options import Classes, DetectorKind, DetectorName, checked_controls
 
 if TYPE_CHECKING:
@@ -31,8 +29,9 @@ def summarize(
     videos: Videos,
     out: Annotated[Path, typer.Option(help="The folder for the video, page and report.")],
     coordination: Annotated[
-        Coordination, typer.Option(help="Choose none if the views do not overlap.")
-    ] = Coordination.MFFNET,
+        Literal["none", "mffnet", "mffnet-dqn", "dmvf"],
+        typer.Option(help="Choose none if the views do not overlap."),
+    ] = "mffnet",
     length: Annotated[
         float | None, typer.Option(help="At most this many seconds. Default: a third of the scene.")
     ] = None,
@@ -48,6 +47,8 @@ def summarize(
 ) -> None:
     """Fast-forward through recordings, and write a short video of what happened in them."""
     from appliance.fastforward.agent import load_agent
+    from common.pacing import Coordination
+    from common.progress import progress_bars
     from edge.fastforward.learned import make_controller
     from edge.fastforward.storyboard import PAGE
     from edge.fastforward.summary import elapsed
@@ -57,15 +58,15 @@ def summarize(
     for name, seconds in (("--length", length), ("--rest", rest)):
         if seconds is not None and not 0.01 <= seconds <= 1e6:
             raise TandemError(f"{name} must be from 0.01 to 1000000 seconds, not {seconds:g}")
-    if controller and coordination != Coordination.MFFNET_DQN:
+    if controller and coordination != "mffnet-dqn":
         raise TandemError("--controller needs --coordination mffnet-dqn")
     with progress_bars() as progress:
         report = summarize(
             videos,
             out,
             load_agent(agent, embedding),
-            Setup(coordination, rest),
-            controller=make_controller(coordination, controller),
+            Setup(Coordination(coordination), rest),
+            controller=make_controller(Coordination(coordination), controller),
             length_s=length,
             progress=progress,
         )
@@ -111,6 +112,7 @@ def evaluate(
     from dataclasses import replace
 
     from appliance.fastforward.agent import load_agent
+    from common.progress import progress_bars
     from lab.fastforward import evaluation, report
     from lab.fastforward.scenes import load_scene, stored_embedding
     from models.embedding import load_embedding
@@ -157,6 +159,7 @@ def train_controller(
 ) -> None:
     """Train the controller of mffnet-dqn. With --crops, each video is a scene of its own."""
     from appliance.fastforward.agent import load_agent
+    from common.progress import progress_bars
     from lab.fastforward import controller_training
     from lab.fastforward.scenes import load_scene
     from lab.fastforward.training import check_out

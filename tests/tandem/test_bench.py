@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -19,6 +20,12 @@ from tests.support.graphs import write_blob_detector
 def test_every_command_has_a_panel(tmp_path):
     listing = tandem("--help", cwd=tmp_path).stdout
     assert re.findall(r"─ (\w[\w ]*) ─", listing) == ["Options", *cli.PANELS]
+
+
+def test_the_list_of_commands_loads_no_heavy_library():
+    script = "import sys, tandem.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "pydantic", "cv2", "sqlalchemy", "rich.console"} & set(loaded)
 
 
 def test_a_machine_without_a_detector_is_measured_and_fetches_nothing(tmp_path):
