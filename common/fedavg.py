@@ -7,6 +7,9 @@ import numpy as np
 
 from common.boxes import Floats
 
+FADE = 0.1
+FURTHEST_STRAY = 0.5
+
 
 def fedavg(
     models: Sequence[Sequence[Floats]], weights: Sequence[float] | None = None
@@ -28,3 +31,25 @@ def fedavg(
         np.average(np.array(arrays, np.float64), 0, weights).astype(arrays[0].dtype)
         for arrays in zip(*models, strict=True)
     ]
+
+
+def distance(weights: Sequence[Floats], base: Sequence[Floats]) -> float:
+    """How far `weights` are from `base`, as a share of its length. Infinite if shapes differ."""
+    if [array.shape for array in weights] != [array.shape for array in base]:
+        return math.inf
+    theirs, ours = (
+        np.concatenate([array.ravel() for array in model], dtype=np.float64)
+        for model in (weights, base)
+    )
+    return float(np.linalg.norm(theirs - ours) / np.linalg.norm(ours))
+
+
+def faded(learned: Sequence[Floats], shipped: Sequence[Floats]) -> list[Floats]:
+    """Where a round starts: what has been learned, a little of the way back to what was shipped.
+
+    So only what a site keeps teaching stays, and the errors of months cannot add up. Weights from
+    far away, such as another release's, would mix into nonsense, and give way entirely.
+    """
+    if distance(learned, shipped) > FURTHEST_STRAY:
+        return list(shipped)
+    return fedavg([learned, shipped], [1 - FADE, FADE])

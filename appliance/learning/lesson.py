@@ -33,13 +33,21 @@ def take_lesson(
     learner = Learner(start, LearnerSettings(LEARNING_RATE))
     for _ in range(STEPS):
         lived = experience.draw(BATCH, rng, (least, most))
-        rehearsed = _as_valued_by(start, experience.draw(BATCH, rng))
+        rehearsed = _rehearsal(start, experience.draw(BATCH, rng), rng)
         learner.learn(Transitions._make(map(np.concatenate, zip(lived, rehearsed, strict=True))))
         rest()
     return learner.weights
 
 
-def _as_valued_by(weights: Weights, batch: Transitions) -> Transitions:
-    """The batch with these weights' own values as its targets, so that they are not forgotten."""
-    values = q_values(weights, batch.states)[np.arange(len(batch.actions)), batch.actions]
-    return batch._replace(rewards=values, discounts=np.zeros_like(batch.discounts))
+def _rehearsal(weights: Weights, batch: Transitions, rng: np.random.Generator) -> Transitions:
+    """The batch with these weights' own values as its targets, so that they are not forgotten.
+
+    Half of its states are made up and its actions are shuffled, since it is what a camera never
+    meets or never does that nothing else would hold in place.
+    """
+    states, actions = batch.states, rng.permutation(batch.actions)
+    states[::2] = rng.uniform(-1.5, 1.5, states[::2].shape).clip(
+        -1, 1
+    )  # signs often rest at an end
+    values = q_values(weights, states)[np.arange(len(actions)), actions]
+    return Transitions(states, actions, values, states, np.zeros_like(batch.discounts))

@@ -19,6 +19,7 @@ from appliance.parts import CameraPart, Rig
 from appliance.policies.experience import Stretch
 from appliance.policies.learned import INPUTS, SHIPPED_POLICY
 from common.errors import TandemError
+from common.fedavg import faded
 from common.frames import Frame
 from common.messages.learning import (
     Assignment,
@@ -184,7 +185,8 @@ class Learning(CameraPart):
         self._rig.link.publish(weights)  # if they are lost, the edge invites again
 
     def _learn_alone(self, start: Loaded, stretches: Iterable[Stretch]) -> Callable[[], None]:
-        weights = self._learn(weights_of(start.model), stretches)
+        base = faded(weights_of(start.model), weights_of(SHIPPED_POLICY.read_bytes()))
+        weights = self._learn(base, stretches)
         if not all(np.isfinite(array).all() for array in weights):
             raise TandemError("learning gave weights that are not finite, so they are not used")
         own = load(export(weights, INPUTS))

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Engine
 
 from common.errors import TandemError
+from common.fedavg import faded
 from common.link import Link
 from common.messages.learning import LearnerStatus, LearningStatus, LocalWeights, SteerLearning
 from common.messages.status import CameraStatus
@@ -57,7 +58,7 @@ class Federation(Part):
         self._settings, self._link, self._store = settings, link, store
         self._inputs, self._replay = inputs, replay
         versions.install_shipped(store, shipped, inputs)
-        weights_of(shipped)  # imports onnx now, which would later hold up the loop
+        self._shipped = weights_of(shipped)
         self._rollout = Rollout(link, store)
         self._open: _Open | None = None
         self._check: tuple[int, Future[Scores]] | None = None
@@ -116,7 +117,7 @@ class Federation(Part):
         live = self._rollout.standing.live
         rewards = {camera: mean for camera, (mean, _) in self._rewards.items()}
         number = open_round(self._store, live, rewards)
-        base = weights_of(versions.model_of(self._store, live))
+        base = faded(weights_of(versions.model_of(self._store, live)), self._shipped)
         self._open = _Open(Round(number, base, self._inputs, ready), live, now_s)
         self._rewards.clear()
 

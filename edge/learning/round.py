@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from common.fedavg import fedavg
+from common.fedavg import distance, fedavg
 from common.messages.codec import BadMessageError
 from common.messages.learning import Invitation, LocalWeights
 from models.qnetwork import Weights
@@ -53,16 +53,9 @@ class Round:
         if (offered.inputs, offered.shapes) != (self._inputs, shapes):
             return "wrong shape"
         try:
-            theirs, ours = _flat(offered.weights()), _flat(self._base)
+            weights = offered.weights()
         except BadMessageError:
             return "wrong shape"
-        if not np.isfinite(theirs).all():
+        if not all(np.isfinite(array).all() for array in weights):
             return "not finite"
-        if np.linalg.norm(theirs - ours) > LONGEST_MOVE * np.linalg.norm(ours):
-            return "outsized"
-        return None
-
-
-def _flat(weights: Weights) -> np.ndarray:
-    with np.errstate(invalid="ignore"):  # a signalling NaN is a refusal, not a warning
-        return np.concatenate([array.ravel() for array in weights], dtype=np.float64)
+        return "outsized" if distance(weights, self._base) > LONGEST_MOVE else None

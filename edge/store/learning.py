@@ -63,7 +63,7 @@ class Standing(NamedTuple):
 
 
 def install_shipped(store: Engine, model: bytes, inputs: str) -> None:
-    """Run as the edge starts. After an upgrade, nothing made for other inputs stays in use."""
+    """Run as the edge starts. An upgrade's policy goes live, unless one that fits is pinned."""
     with Session(store) as session, session.begin():
         for version in session.scalars(select(Version).filter_by(verdict="checking")):
             version.verdict, version.problem = "unchecked", "the edge stopped during the replay"
@@ -75,7 +75,7 @@ def install_shipped(store: Engine, model: bytes, inputs: str) -> None:
         live = session.get_one(Version, steering.live)
         if live.inputs != inputs:
             steering.pinned = False
-        if live.inputs != inputs or (is_new and live.verdict == "shipped" and not steering.pinned):
+        if live.inputs != inputs or (is_new and not steering.pinned):
             _make_live(steering, shipped)
         stranded = select(Holding).join(Version).where(Version.inputs != inputs)
         for holding in session.scalars(stranded):

@@ -1,9 +1,8 @@
 """Federated against individual learning, on the virtual clock, with the cameras' own code."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import cycle, islice
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice, repeat
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from appliance.learning.lesson import take_lesson
 from appliance.policies.learned import INPUTS, SHIPPED_POLICY, LearnedPolicy
 from common.controls import Controls
 from common.errors import TandemError
-from common.fedavg import fedavg
+from common.fedavg import faded, fedavg
 from common.reward import REFERENCE_FPS
 from lab.bench.trials import run_trial
 from lab.clips import Clip
@@ -26,7 +25,7 @@ from lab.run import patient_camera, play
 from models.qfile import export, weights_of
 from models.qnetwork import Weights, initial_weights
 
-FRAMES_IN_A_ROUND = 300
+FRAMES_IN_A_ROUND = 50
 SHORTEST_CLIP_S = 2
 
 
@@ -52,68 +51,80 @@ class Rewards(NamedTuple):
     federated: float
 
 
-@dataclass
 class _Pupil:
-    clip: Clip
-    setting: Setting
-    rng: np.random.Generator
-    diary: Diary = field(default_factory=Diary)
+    """A camera that runs on through every round, on its clip's first half, played to and fro."""
 
-    def learn(self, start: Weights) -> Weights:
-        """Run `start` for a round on the clip's first half, played to and fro, and learn."""
-        clip = self.clip.thinned(self.setting.fps)
+    def __init__(self, clip: Clip, setting: Setting, rng: np.random.Generator, frames: int) -> None:
+        self._rng, self._diary = rng, Diary()
+        self._explorer = Explorer(LearnedPolicy(), dice=random.Random(rng.random()))
+        clip = clip.thinned(setting.fps)
         half = len(clip.frames) // 2
-        first = int(self.rng.integers(2 * half))
+        first = int(rng.integers(2 * half))
         order = cycle([*range(1, half), *range(half, 1, -1)])
-        clip = clip.edited(list(islice(order, first, first + FRAMES_IN_A_ROUND)), clip.fps)
-        explorer = Explorer(_policy(start), dice=random.Random(self.rng.random()))
-        camera = patient_camera(self.setting.controls, explorer)
+        clip = clip.edited(list(islice(order, first, first + frames)), clip.fps)
+        camera = patient_camera(setting.controls, self._explorer)
         detect = from_file(clip.detections, weigh=False)
-        for event in play(camera, clip.frames, detect, self.setting.round_trip_s):
-            if isinstance(event, Handled):
-                self.diary.note_step(event.step, event.frame.time_s)
-            elif event.outcome:
-                self.diary.note_outcome(event.outcome)
-        return take_lesson(start, self.diary.read(), self.rng)
+        self._events = play(camera, clip.frames, detect, setting.round_trip_s)
 
-    def examine(self, weights: Weights) -> float:
-        """On the clip's second half, at the other cameras' settings."""
-        rewards, count = [], len(self.clip.frames)
-        unseen = self.clip.edited(range(count // 2 + 1, count + 1), self.clip.fps)
-        for setting in (other for other in SETTINGS if other != self.setting):
-            delays = Delays.fixed(setting.round_trip_s)
-            clip, policy = unseen.thinned(setting.fps), _policy(weights)
-            trial = run_trial(clip, setting.controls, policy, delays)
-            rewards.append(trial.reward_per_s(setting.alpha, setting.alpha) / REFERENCE_FPS)
-        return fmean(rewards)
+    def learn(self, running: Weights, start: Weights) -> Weights:
+        """Go through a round's frames with `running`, and then learn from `start`."""
+        self._explorer.policy = _policy(running)
+        for event in self._events:
+            if isinstance(event, Handled):
+                self._diary.note_step(event.step, event.frame.time_s)
+                if event.frame.number % FRAMES_IN_A_ROUND == 0:
+                    break
+            elif event.outcome:
+                self._diary.note_outcome(event.outcome)
+        return take_lesson(start, self._diary.read(), self._rng)
 
 
 def compare(clips: Sequence[Clip], seed: int, rounds: int, *, untrained: bool) -> Rewards:
-    """The seed deals the clips to the cameras, and drives exploration and learning."""
+    """The seed deals the clips to the cameras, and drives exploration and learning.
+
+    Every version goes live, with no replay to stop a bad one.
+    """
     if short := [clip.name for clip in clips if clip.duration_s < SHORTEST_CLIP_S]:
         raise TandemError(f"{short[0]} is too short: a clip needs {SHORTEST_CLIP_S} seconds")
     rng = np.random.default_rng(seed)
-    start = weights_of(SHIPPED_POLICY.read_bytes())
-    dealt = list(zip(cycle(rng.permutation(len(clips))), SETTINGS))
+    first = weights_of(SHIPPED_POLICY.read_bytes())
+    dealt = list(zip(cycle(clips[i] for i in rng.permutation(len(clips))), SETTINGS))
+    # Or each seed would judge the first policy by the same lucky or unlucky keyframes.
+    examined_from = rng.uniform(0.5, 0.6)
     if untrained:
-        start = initial_weights([len(start[0]), *map(len, start[1::2])], rng)
+        first = initial_weights([len(first[0]), *map(len, first[1::2])], rng)
 
     def pupils() -> list[_Pupil]:
         return [
-            _Pupil(clips[index], setting, np.random.default_rng([seed, number]))
-            for number, (index, setting) in enumerate(dealt)
+            _Pupil(*each, np.random.default_rng([seed, number]), rounds * FRAMES_IN_A_ROUND)
+            for number, each in enumerate(dealt)
         ]
 
+    def teach(pupil: _Pupil, weights: Weights) -> Weights:
+        return pupil.learn(weights, weights if untrained else faded(weights, first))
+
+    def examine(policies: Iterable[Weights]) -> float:
+        return fmean(
+            _reward(clip, examined_from, setting, weights)
+            for (clip, known), weights in zip(dealt, policies, strict=False)
+            for setting in SETTINGS
+            if setting != known
+        )
+
     alone, together = pupils(), pupils()
-    own, shared = [start] * len(alone), start
+    own, shared = [first] * len(alone), first
     for _ in range(rounds):
-        own = [pupil.learn(weights) for pupil, weights in zip(alone, own, strict=True)]
-        shared = fedavg([pupil.learn(shared) for pupil in together])
-    return Rewards(
-        before=fmean(pupil.examine(start) for pupil in alone),
-        individual=fmean(pupil.examine(mine) for pupil, mine in zip(alone, own, strict=True)),
-        federated=fmean(pupil.examine(shared) for pupil in together),
-    )
+        own = list(map(teach, alone, own))
+        shared = fedavg([teach(pupil, shared) for pupil in together])
+    return Rewards(examine(repeat(first)), examine(own), examine(repeat(shared)))
+
+
+def _reward(clip: Clip, from_share: float, setting: Setting, weights: Weights) -> float:
+    count = len(clip.frames)
+    unseen = clip.edited(range(int(count * from_share) + 1, count + 1), clip.fps)
+    delays = Delays.fixed(setting.round_trip_s)
+    trial = run_trial(unseen.thinned(setting.fps), setting.controls, _policy(weights), delays)
+    return trial.reward_per_s(setting.alpha, setting.alpha) / REFERENCE_FPS
 
 
 def margin(gains: Sequence[float]) -> str:

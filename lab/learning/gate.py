@@ -33,6 +33,7 @@ FRAMES = 200
 MOST_FPS = 12.5
 MOST_PIXELS = 600_000
 ROUND_TRIPS_S = (0.1, 0.4)
+STILL, STILL_FRAMES, STILL_FPS = "A still scene", 60, 2
 
 
 def scores(job: Job) -> Scores:
@@ -43,7 +44,9 @@ def scores(job: Job) -> Scores:
         if not any(len(boxes) for boxes in clip.labels.frames.values()):
             continue  # every version is as good as any other at seeing nothing
         name = str(video) if video.name in found else video.name
-        found[name] = _mean_reward(clip, policies[0]), _mean_reward(clip, policies[1])
+        found[name] = _both(clip, policies)
+        if STILL not in found:  # most hours are quiet, and footage worth naming is not
+            found[STILL] = _both(clip.edited([1] * STILL_FRAMES, STILL_FPS), policies)
     if not found:
         raise TandemError("there is no footage with people or vehicles in it to replay")
     return found
@@ -76,6 +79,10 @@ def _opening_of(video: Path, job: Job) -> Clip:
             sure = found.sure().boxes
             clip.labels.frames[number] = np.column_stack([sure, np.ones((len(sure), 2))])
     return clip
+
+
+def _both(clip: Clip, policies: tuple[LearnedPolicy, LearnedPolicy]) -> tuple[float, float]:
+    return _mean_reward(clip, policies[0]), _mean_reward(clip, policies[1])
 
 
 def _mean_reward(clip: Clip, policy: LearnedPolicy) -> float:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from common.fedavg import fedavg
+from common.fedavg import FADE, faded, fedavg
 
 
 def model(value):
@@ -57,3 +57,16 @@ def test_the_mean_lies_between_the_models(pairs):
 def test_what_cannot_be_averaged_is_refused(models, weights, cause):
     with pytest.raises(ValueError, match=cause):
         fedavg(models, weights)
+
+
+@given(st.floats(-0.02, 0.02))
+def test_many_rounds_that_all_err_alike_stray_no_further_than_ten(error):
+    shipped = learned = model(1)
+    for _ in range(150):
+        learned = [array + np.float32(error) for array in faded(learned, shipped)]
+    assert learned[0] == pytest.approx(1 + error / FADE, abs=1e-4)
+
+
+@pytest.mark.parametrize("stranger", [model(-1), model(1)[:1]])
+def test_weights_of_another_descent_give_way_to_the_shipped(stranger):
+    np.testing.assert_equal(faded(stranger, model(1)), model(1))

@@ -100,7 +100,7 @@ def test_a_round_outlives_a_camera_and_the_operator_steers_what_came_of_it(syste
     [round_] = system.get("/rounds")["items"]
     assert round_["cameras"] == {YARD: "averaged", GATE: "averaged", DOOMED: "absent"}
     assert set(round_["rewards"]) == set(NAMES)
-    assert list(system.get("/versions?limit=1")["items"][0]["scores"]) == ["walker.mp4"]
+    assert "walker.mp4" in system.get("/versions?limit=1")["items"][0]["scores"]
     after = observer.next(CameraStatus, lambda status: status.camera == YARD and status.objects)
     assert after.session == before.session
 

@@ -233,6 +233,24 @@ def test_an_upgrade_to_other_inputs_moves_even_a_pinned_camera_that_counts(stage
     assert "takes the inputs" in stage.steer("pin", version=1)
 
 
+def test_a_round_starts_a_little_nearer_the_shipped_policy_than_the_live_version(stage):
+    stage.join("a")
+    stage.hold_round()
+    stage.wait(REST_S)
+    assert stage.invitations["a"].weights()[1][DETECT] == pytest.approx(1.009)
+
+
+@pytest.mark.parametrize(("pinned", "version"), [(False, 3), (True, 2)])
+def test_an_upgrades_policy_replaces_what_was_learned_unless_that_is_pinned(stage, pinned, version):
+    stage.join("a")
+    stage.hold_round()
+    if pinned:
+        stage.steer("pin", version=2)
+    stage.start_edge(leaning_to(DETECT, strength=5))
+    stage.wait(1)
+    assert stage.running() == {"a": version}
+
+
 def test_old_versions_make_way_except_those_in_use(stage, monkeypatch):
     monkeypatch.setattr(learning, "KEPT_OF_EACH_VERDICT", 2)
     stage.join("gate", "gone")

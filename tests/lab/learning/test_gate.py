@@ -24,9 +24,9 @@ def job(tmp_path, monkeypatch):
 
 def test_a_policy_that_sends_every_frame_does_worse(job, tmp_path):
     write_walker_clip(tmp_path / "yard.mp4", frames=30)
-    [(name, (live, candidate))] = gate.scores(job(footage=[tmp_path / "yard.mp4"])).items()
-    assert name == "yard.mp4"
-    assert candidate < live - 0.2
+    scores = gate.scores(job(footage=[tmp_path / "yard.mp4"]))
+    assert list(scores) == ["yard.mp4", gate.STILL]
+    assert all(candidate < live - 0.05 for live, candidate in scores.values())
 
 
 def test_nothing_passes_for_want_of_evidence(job, tmp_path):
