@@ -127,16 +127,17 @@ class Archivist:
         offered = [self._pictures.popleft() for _ in range(len(self._pictures))]
         pictures = [picture for picture in offered if self._may_keep(picture)]
         size_bytes = sum(len(picture.jpeg) for picture in pictures)
-        self.dropped += len(pictures)  # until they are safe
-        has_room = self.archive.make_room(size_bytes, self._preferences.least_free_bytes)
-        if self.wants_pictures and not has_room:
-            self.problem = "There is no room for pictures. Free some of the disk."
-            return
-        if pictures:
-            self.archive.add(pictures)
-        self.dropped -= len(pictures)
-        self.stored += len(pictures)
-        self.problem = None
+        stored = 0
+        try:
+            has_room = self.archive.make_room(size_bytes, self._preferences.least_free_bytes)
+            if has_room and pictures:
+                self.archive.add(pictures)
+                stored = len(pictures)
+        finally:
+            self.stored += stored
+            self.dropped += len(pictures) - stored
+        is_full = self.wants_pictures and not has_room
+        self.problem = "There is no room for pictures. Free some of the disk." if is_full else None
 
     def _may_keep(self, picture: Picture) -> bool:
         erased = any(

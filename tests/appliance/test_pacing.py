@@ -1,5 +1,6 @@
 """The camera's part, given frames by hand, on a real broker."""
 
+import itertools
 import time
 from contextlib import contextmanager
 
@@ -36,6 +37,7 @@ def observer(broker):
 class Stand:
     def __init__(self, rig):
         self.rig, self.part, self._now_s = rig, Pacing(rig), time.monotonic()
+        self.examined = set()
 
     def join(self, mode=Mode.TRACK, pictures=True):
         group = Group(name="yard", cameras=("a", "b"), mode=mode)
@@ -43,11 +45,15 @@ class Stand:
 
     def play(self):
         """The seconds of the frames that were passed on to be tracked."""
-        frames = [
-            Frame(index + 1, index / FPS, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), picture.copy)
-            for index, picture in enumerate(CLIP.pictures[CLIP.order])
-        ]
+        frames = map(self._frame, itertools.count(), CLIP.pictures[CLIP.order])
         return [frame.time_s for frame in frames if self.part.admit(frame)]
+
+    def _frame(self, index, picture):
+        def colour():
+            self.examined.add(index / FPS)
+            return picture.copy()
+
+        return Frame(index + 1, index / FPS, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), colour)
 
     def status(self, observer):
         self._now_s += 2
@@ -88,6 +94,7 @@ def test_fast_forward_skips_most_of_the_quiet_and_is_remembered(stand, broker):
     stand.join(Mode.FAST_FORWARD, pictures=False)
     with standing(broker) as restarted:
         tracked = restarted.play()
+    assert restarted.examined == set(tracked)
     during = sum(4 <= second < 8 for second in tracked)
     assert len(tracked) - during <= during < FPS
 
