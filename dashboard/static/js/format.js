@@ -20,10 +20,10 @@ export const duration = known((seconds) =>
 
 /** Times are Unix seconds, shown in `timeZone` or else the browser's. */
 export const time = known((unixSeconds, timeZone) =>
-  new Date(unixSeconds * 1000).toLocaleTimeString(undefined, { timeZone }));
+  new Date(unixSeconds * 1000).toLocaleTimeString(undefined, { hourCycle: "h23", timeZone }));
 
 export const dateTime = known((unixSeconds, timeZone) =>
-  new Date(unixSeconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", timeZone }));
+  new Date(unixSeconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23", timeZone }));
 
 export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 

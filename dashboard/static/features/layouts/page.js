@@ -67,6 +67,7 @@ export default async function layoutPage({ name }) {
     const scene = cameras[name]?.scene;
     shift.set(scene);
     if (scene?.withheld) picture.say("Pictures are withheld");
+    else if (!scene) picture.say("The camera is silent");
     // Confirming a view raises the version too, and that need not cost the edits in hand.
     if (scene?.layout_version > saved.version) {
       const newer = await api.get("/api/camera/layout", { name });

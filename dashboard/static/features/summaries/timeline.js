@@ -122,7 +122,7 @@ function ticks(from_s, span_s, timeZone) {
   const style = step_s < DAY_S ? { timeStyle: "short" } : { month: "short", day: "numeric" };
   const marks = [];
   for (let at_s = Math.ceil((from_s + offset_s) / step_s) * step_s - offset_s; at_s < from_s + span_s; at_s += step_s) {
-    marks.push(el("span", { "--at": (at_s - from_s) / span_s }, new Date(at_s * 1000).toLocaleString(undefined, { ...style, timeZone })));
+    marks.push(el("span", { "--at": (at_s - from_s) / span_s }, new Date(at_s * 1000).toLocaleString(undefined, { ...style, hourCycle: "h23", timeZone })));
   }
   return marks;
 }

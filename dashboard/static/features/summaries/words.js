@@ -7,7 +7,7 @@ export const subject = (summary) => summary.group_name ?? (summary.cameras.join(
 
 export function range({ from_s, until_s }, timeZone) {
   const timeStyle = until_s - from_s < 600 ? "medium" : "short";
-  return new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle, timeZone }).formatRange(from_s * 1000, until_s * 1000);
+  return new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle, hourCycle: "h23", timeZone }).formatRange(from_s * 1000, until_s * 1000);
 }
 
 export function playingTime(seconds) {
