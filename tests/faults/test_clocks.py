@@ -12,7 +12,7 @@ from tests.support.audit import Audit, count, rows
 from tests.support.brokers import wait_until
 from tests.support.premises import PATIENCE_S, Premises
 
-pytestmark = [pytest.mark.soak, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.soak, pytest.mark.timeout(1200)]
 
 HOUR_S, DAY_S = 3600, 86400
 

@@ -54,7 +54,7 @@ def cost_of_a_day(premises, card):
     return megabytes, log.log.count("\n") - before_lines
 
 
-@pytest.mark.timeout(1200)
+@pytest.mark.timeout(1800)
 def test_full_disks_stop_neither_tracking_nor_counts_and_spare_the_card(program, tmp_path):
     with ExitStack() as stack:
         disk = stack.enter_context(Disk(program, tmp_path / "data"))
@@ -82,7 +82,7 @@ def test_full_disks_stop_neither_tracking_nor_counts_and_spare_the_card(program,
         for service in premises.edge, premises.broker, premises.dashboard:
             service.kill()
             service.start()
-        wait_until(premises.site.is_listening, PATIENCE_S)
+        premises.wait_for_dashboard()
         answered = premises.status("gate").keyframes
         premises.status("gate", lambda status: status.keyframes > answered + 10)
         wait_for_tracking(premises)

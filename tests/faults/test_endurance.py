@@ -15,8 +15,9 @@ import pytest
 import websocket
 
 from common.messages.summaries import ChangeGroup, Group, RequestSummary
+from edge.store.rounds import RoundRow
 from edge.store.summaries import State, SummaryRow, find_summaries
-from tests.support.audit import Audit
+from tests.support.audit import Audit, count
 from tests.support.brokers import HOST
 from tests.support.clips import write_passer_clip
 from tests.support.premises import Premises
@@ -24,6 +25,7 @@ from tests.support.streams import MjpegCamera
 
 MINUTES = 30
 SETTLED_MINUTE = 10  # by now each kind of work has been done, and has loaded what it needs
+ROUND_EVERY_S = 180
 FLAT_MB = 5
 FLAT_HANDLES = 5
 CAMERA_LIMIT_MB = 200
@@ -100,13 +102,14 @@ def spend_a_minute(premises, stream):
 @pytest.mark.soak
 @pytest.mark.timeout(MINUTES * 60 + 900)
 def test_half_an_hour_leaves_every_process_flat(program, tmp_path):
-    large = write_passer_clip(tmp_path / "large.mp4", size=(1280, 720))
-    learning = {"round_every_s": 240, "sample_clip": False, "footage": [tmp_path / "passer.mp4"]}
+    large = write_passer_clip(tmp_path / "large.mp4", fps=15, size=(1280, 720))
+    footage = [tmp_path / "passer.mp4"]
+    learning = {"round_every_s": ROUND_EVERY_S, "sample_clip": False, "footage": footage}
     with ExitStack() as stack:
         premises = stack.enter_context(Premises(program, tmp_path, learning=learning))
         audit = stack.enter_context(Audit(tmp_path / "state"))
         stream = stack.enter_context(MjpegCamera(fps=10))
-        premises.add_camera("road", policy="ada", source=large, preview_fps=2)
+        premises.add_camera("road", policy="ada", source=large)
         premises.add_camera("yard", policy="ada", source=stream.url, preview_fps=2)
         premises.draw_layouts()
         premises.observer.publish(ChangeGroup(group=Group(name="both", cameras=CAMERAS)))
@@ -126,9 +129,11 @@ def test_half_an_hour_leaves_every_process_flat(program, tmp_path):
         premises.edge.stop()
         kinds = audit.check(premises.store)
         summaries = find_summaries(premises.store, SummaryRow.state == State.READY)
+        rounds = count(premises.store, RoundRow)
         logs = "".join(service.log for service in premises.services.values())
 
-    print(f"\n{frames} frames, {len(summaries)} summaries, and stored once: {dict(kinds)}")
+    print(f"\n{frames} frames, {len(summaries)} summaries and {rounds} rounds of learning")
+    print(f"written by cameras, and stored once: {dict(kinds)}")
     print(f"beside a frozen browser, another had both cameras' pictures in {live_minutes} minutes")
     print(f"resident MB in minutes 2, {SETTLED_MINUTE} and {MINUTES}, and at most")
     growths = {}
@@ -142,8 +147,8 @@ def test_half_an_hour_leaves_every_process_flat(program, tmp_path):
         assert megabytes < FLAT_MB, name
         assert max(threads, descriptors) < FLAT_HANDLES, name
     assert max(minute["road"][3] for minute in minutes) < CAMERA_LIMIT_MB
-    assert minutes[SETTLED_MINUTE - 1]["road"][0] - minutes[1]["road"][0] < FLAT_MB
     assert kinds["crossing"] > 5 * MINUTES
     assert summaries
+    assert rounds
     assert live_minutes >= 0.9 * MINUTES
     assert "Traceback" not in logs

@@ -36,7 +36,8 @@ class Service:
     def __init__(self, command, file, settings, environment=()):
         file.write_text(as_toml(settings), "utf-8")
         self.file, self.environment = file, dict(environment)
-        self._command = [*TANDEM, command, file]
+        # In a group of its own it would otherwise outlive a test run that is killed.
+        self._command = ["setpriv", "--pdeathsig=TERM", *TANDEM, command, file]
         self._process = None
 
     def start(self):
@@ -105,7 +106,7 @@ class Premises:
             stack.callback(self._kill_all)
             for service in self.services.values():
                 service.start()
-            wait_until(self.site.is_listening, PATIENCE_S)
+            self.wait_for_dashboard()
             self.observer = stack.enter_context(Observer(self.site.service("dashboard"), Scene))
             self._stack = stack.pop_all()
         return self
@@ -148,6 +149,14 @@ class Premises:
     def get(self, path, **query):
         address, authority = self.site.address + path, self.site.keys.authority
         return requests.get(address, query, headers=self.login, verify=authority, timeout=40)
+
+    def wait_for_dashboard(self):
+        def answers():
+            time.sleep(0.2)
+            with suppress(requests.ConnectionError, requests.Timeout):
+                return self.get("/api/cameras").ok
+
+        wait_until(answers, PATIENCE_S)
 
     def _kill_all(self):
         for service in self.services.values():

@@ -40,7 +40,7 @@ class SecureSite:
         ):
             self.dashboard = DashboardSettings.read(self.file)
             try:
-                wait_until(self.is_listening)
+                wait_until(self._is_listening)
                 yield self
             finally:
                 process.terminate()  # killing gunicorn would leave its worker behind
@@ -58,6 +58,6 @@ class SecureSite:
         """The broker, as a new member logs in to it."""
         return BrokerSettings(**joining.join(self.code(name, role), role)[1].model_dump())
 
-    def is_listening(self):
+    def _is_listening(self):
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.dashboard.port)) == 0
