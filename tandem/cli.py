@@ -15,7 +15,7 @@ PANELS = {
     "Try it": "demo run score summarize",
     "Run a site": "camera edge worker dashboard broker",
     "Look after a site": "doctor site join account remove-camera backup restore",
-    "Measure and train": "bench load detector policy learning fastforward paper train",
+    "Measure and train": "bench load detector policy counting learning fastforward paper train",
 }
 _PANEL_OF = {name: title for title, names in PANELS.items() for name in names.split()}
 

@@ -35,6 +35,8 @@ DETECTIONS = 9
 
 
 def describe(detector: Detects | None, video: Path | None, seconds: float) -> Iterator[str]:
+    if (load := os.getloadavg()[0]) > cv2.getNumberOfCPUs() / 2:
+        yield f"The load average is {load:.1f}: other work will make this machine look slower."
     yield from _describe_tracking()
     yield from _describe_camera(video, detector, seconds)
     if detector:

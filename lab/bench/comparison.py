@@ -1,14 +1,13 @@
 """Every method on every clip, and the tables that sum it up."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
-
-from rich.table import Table
 
 from lab.bench import tracking
 from lab.bench.peers import Job, run_peers
@@ -72,7 +71,8 @@ class Comparison:
         return json.dumps(clips, indent=1) + "\n"
 
 
-def report(comparison: Comparison) -> Iterator[Table | str]:
+def report(comparison: Comparison) -> Iterator[str]:
+    """Headings, tables and paragraphs, in Markdown."""
     for round_trip_s in ROUND_TRIPS_S:
         yield from _accuracy(comparison, round_trip_s)
     ours, paper = (
@@ -80,16 +80,18 @@ def report(comparison: Comparison) -> Iterator[Table | str]:
     )
     if paper.tracking_ms and ours.tracking_ms:
         speedup = paper.tracking_ms / ours.tracking_ms
+        yield "## Tracking time"
         yield f"Tandem tracks {speedup:.1f} times as fast as the paper's plain Lucas-Kanade."
-    table = Table("Uplink, kB a second", "One keyframe a second", "H.264, CRF 23", "Share")
+    lines = [["Clip", "One keyframe a second", "H.264, CRF 23", "Share"]]
     mean = Weights(*map(fmean, zip(*(weights for _, weights in comparison.clips), strict=True)))
     for name, (keyframe, stream) in [*comparison.clips, ("Mean", mean)]:
         sizes = f"{keyframe / 1000:.0f}", f"{stream / 1000:.0f}"
-        table.add_row(name, *sizes, f"{keyframe / stream:.2f}")
-    yield table
+        lines.append([name, *sizes, f"{keyframe / stream:.2f}"])
+    yield "## Uplink, in kB a second"
+    yield _table(lines)
 
 
-def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[Table | str]:
+def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[str]:
     curves = comparison.curves(round_trip_s)
     fixed, presets = curves.pop(OURS), curves.pop(POLICY)
     bests = [max(curve, key=_accuracy_of) for curve in curves.values()]
@@ -101,15 +103,15 @@ def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[Table | s
         *presets,
     ]
     names = [name for name, _ in comparison.clips]
-    title = f"Live accuracy at a round trip of {round_trip_s} s"
-    table = Table("Method", "Keyframes/s", *names, "Mean", "mIoU", "ms", "99% ms", title=title)
+    lines = [["Method", "Keyframes/s", *names, "Mean", "mIoU", "ms", "99% ms"]]
     for point in rows:
-        mean = point.mean
-        note = f": {mean.setting}" if mean.method == POLICY else ", best rate" * (point in bests)
+        mean, best = point.mean, any(point is each for each in bests)
+        note = f": {mean.setting}" if mean.method == POLICY else ", best rate" * best
         scores = (f"{value:.3f}" for value in (*point.accuracies, mean.accuracy, mean.miou))
         times = (f"{ms:.2f}" if ms else "" for ms in (mean.tracking_ms, mean.slowest_percent_ms))
-        table.add_row(mean.method + note, f"{mean.keyframes_per_s:.2f}", *scores, *times)
-    yield table
+        lines.append([mean.method + note, f"{mean.keyframes_per_s:.2f}", *scores, *times])
+    yield f"## Live accuracy at a round trip of {round_trip_s} s"
+    yield _table(lines)
 
     rival = max(bests, key=_accuracy_of).mean
     equal = next((point.mean for point in fixed if point.mean.accuracy >= rival.accuracy), None)
@@ -122,3 +124,11 @@ def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[Table | s
 
 def _accuracy_of(point: Point) -> float:
     return point.mean.accuracy
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned, so that it reads well in a terminal too."""
+    cells = [[re.sub(r"[|<\[\\]", r"\\\g<0>", cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)

@@ -76,22 +76,19 @@ def _load(paths: list[Path], detector: str, kind: str | None) -> "Iterator[tuple
 
 
 def _compare(clips: "Iterator[tuple[Clip, Path]]", count: int, out: Path) -> None:
-    from rich.console import Console
-
     from lab.bench.comparison import Comparison, report
     from lab.bench.peers import ENVIRONMENT
     from lab.bench.plots import plots
 
     comparison, peers = Comparison(), ENVIRONMENT.exists()
-    console = Console(width=170, markup=False, highlight=False, record=True)
     if not peers:
-        console.print("Norfair, ByteTrack, KCF and MedianFlow are left out: run `make peers`.")
+        typer.echo("Norfair, ByteTrack, KCF and MedianFlow are left out: run `make peers`.")
     for number, (clip, video) in enumerate(clips, 1):
         typer.echo(f"Comparing on {clip.name}, {number} of {count}", err=True)
         comparison.add(clip, video, peers=peers)
-    for part in report(comparison):
-        console.print(part)
-    (out / "tables.txt").write_text(console.export_text(), "utf-8")
+    tables = "\n\n".join(report(comparison)) + "\n"
+    typer.echo(f"\n{tables}")
+    (out / "tables.md").write_text(tables, "utf-8")
     (out / "results.json").write_text(comparison.as_json(), "utf-8")
     for name, figure in plots(comparison):
         figure.savefig(out / name)

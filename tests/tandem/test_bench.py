@@ -53,7 +53,7 @@ def test_the_comparison_ranks_the_methods_and_weighs_the_uplink(tmp_path):
     assert often.uplink_bytes_per_s == pytest.approx(5 * ours.uplink_bytes_per_s)
     stored_bytes_per_s = (tmp_path / "video.mp4").stat().st_size / 4  # at CRF 20
     assert stored_bytes_per_s / 3 < comparison.h264_bytes_per_s < stored_bytes_per_s
-    assert any(f"others is {PAPER}" in str(part) for part in report(comparison))
+    assert any(f"others is {PAPER}" in part for part in report(comparison))
     for _, figure in plots(comparison):
         assert {OURS, PAPER} <= {line.get_label() for line in figure.axes[2].lines}
 

@@ -21,6 +21,7 @@ RATES = (1, 2.5, 5)
 MOST_AWAY = 1.5
 # These two are the best for Norfair and ByteTrack as well.
 LEAST_SCORE, LEAST_IN_VIEW = 0.9, 0.7
+_LEAST_SIDE_PX = 4
 _CONTRIB: Any = cv2  # the main wheel has neither tracker
 
 
@@ -45,15 +46,9 @@ class Window:
     """One tracker, which sees the surroundings of its box, shrunk so that large boxes are cheap."""
 
     def __init__(self, start: Start, picture: Image, box: Floats, side_px: float) -> None:
-        sides = box[2:] - box[:2]
-        margin = 2 * np.sqrt(sides.prod())
-        limits = picture.shape[1::-1] * 2
-        self._area = (box + np.repeat([-margin, margin], 2)).clip(0, limits).astype(int)
-        self._origin, extent = self._area[:2], self._area[2:] - self._area[:2]
-        size = np.maximum(extent * min(2 * side_px / margin, 1), 1).astype(int)
-        self._size, self._scale = tuple(size.tolist()), size / extent
-        within = np.concatenate([(box[:2] - self._origin) * self._scale, sides * self._scale])
-        self._tracker, self.box = start(self._view(picture), within), box
+        self.box = box
+        self._start, self._side_px = start, side_px
+        self._centre(picture)
 
     def follow(self, picture: Image) -> None:
         """A box that is lost stays where it was."""
@@ -61,6 +56,21 @@ class Window:
         if found:
             corners = np.array([[left, top], [left + width, top + height]])
             self.box = (corners / self._scale + self._origin).ravel()
+            inside = (self.box[:2] >= 0).all() and (self.box[2:] <= picture.shape[1::-1]).all()
+            far = np.abs(self.box - self._first).max() > self._margin / 2
+            if inside and far and (self.box[2:] - self.box[:2]).min() >= _LEAST_SIDE_PX:
+                self._centre(picture)
+
+    def _centre(self, picture: Image) -> None:
+        box = self._first = self.box
+        sides, limits = box[2:] - box[:2], picture.shape[1::-1] * 2
+        margin = self._margin = 2 * np.sqrt(sides.prod())
+        self._area = (box + np.repeat([-margin, margin], 2)).clip(0, limits).astype(int)
+        self._origin, extent = self._area[:2], self._area[2:] - self._area[:2]
+        size = np.maximum(extent * min(2 * self._side_px / margin, 1), 1).astype(int)
+        self._size, self._scale = tuple(size.tolist()), size / extent
+        within = np.concatenate([(box[:2] - self._origin) * self._scale, sides * self._scale])
+        self._tracker = self._start(self._view(picture), within)
 
     def _view(self, picture: Image) -> Image:
         left, top, right, bottom = self._area
@@ -71,7 +81,7 @@ class Windows:
     def __init__(self, start: Start, side_px: float, job: Job, index: int, picture: Image) -> None:
         self._limits, found = job.size * 2, job.found(index)
         self.boxes = found.boxes[found.scores > LEAST_SCORE].clip(0, self._limits)
-        self.boxes = self.boxes[(self.boxes[:, 2:] - self.boxes[:, :2]).min(1) >= 4]
+        self.boxes = self.boxes[(self.boxes[:, 2:] - self.boxes[:, :2]).min(1) >= _LEAST_SIDE_PX]
         self._windows = [Window(start, picture, box, side_px) for box in self.boxes]
 
     def follow(self, picture: Image) -> None:
