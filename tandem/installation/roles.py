@@ -17,7 +17,7 @@ from edge.store.preferences import change_preferences
 from tandem.doctor.checks import check_detector
 from tandem.doctor.findings import Verdict
 from tandem.installation import files, finding, services
-from tandem.installation.releases import COMMAND, THIS, change_over
+from tandem.installation.releases import COMMAND, THIS, change_over, set_up_site
 from tandem.installation.services import (
     BROKER,
     CURRENT,
@@ -94,6 +94,7 @@ def _edge(wishes: Wishes) -> None:
     if is_new or detector or count_only or wishes.port or _needs_change(SITE):
         change_over(configure, SITE)
     else:
+        set_up_site()
         services.start(SITE, working=[EDGE])
     print(call(COMMAND, "site", "welcome", DASHBOARD.file, user=DASHBOARD.user))
 

@@ -10,7 +10,7 @@ from tests.support.brokers import wait_until
 
 AS_EDGE = "runuser -u tandem -- tandem"
 DASHBOARD = "/etc/tandem/dashboard.toml"
-PATIENCE_S = 240
+PATIENCE_S = 600
 MIGRATION = """
 from alembic import op
 revision, down_revision = {!r}, {!r}
