@@ -3,21 +3,20 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from common.link import Link
-from common.messages.codec import Message
 from common.messages.summaries import ChangeGroup, Group, RequestSummary
 from common.settings import BrokerSettings, ServerSettings
 from edge.store.database import open_store
 from edge.store.groups import read_groups
 from edge.store.summaries import find_summary
+from tandem.demo.insisting import insist
 
 GROUP = "Campus"
 SUMMARIES_AT_S = (15, 180)  # from the start, each of all that has been seen by then
-REPEAT_S = 0.5
 
 
 def set_up(broker: BrokerSettings, data_folder: Path, cameras: Sequence[str], sample: bool) -> None:
@@ -31,16 +30,10 @@ def _direct(broker: BrokerSettings, folder: Path, cameras: tuple[str, ...], samp
     with Link(broker) as link:
         if sample:  # the groups of an earlier demo stay as they are
             change = ChangeGroup(group=Group(name=GROUP, cameras=cameras))
-            _repeat(link, change, partial(read_groups, store))
+            insist(link, change, partial(read_groups, store))
         for elapsed_s in SUMMARIES_AT_S:
             until_s, token = start_s + elapsed_s, secrets.token_hex(16)
             time.sleep(max(until_s - time.time(), 0))
             request = RequestSummary(token=token, cameras=cameras, from_s=start_s, until_s=until_s)
-            _repeat(link, request, partial(find_summary, store, token))
+            insist(link, request, partial(find_summary, store, token))
     store.dispose()
-
-
-def _repeat(link: Link, message: Message, done: Callable[[], object]) -> None:
-    while not done():
-        link.publish(message)
-        time.sleep(REPEAT_S)

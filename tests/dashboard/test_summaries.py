@@ -11,8 +11,9 @@ import requests
 from playwright.sync_api import expect
 
 from common.controls import Controls
-from common.messages.status import CameraStatus
-from common.messages.summaries import PacerStatus
+from common.messages.detection import Keyframe
+from common.messages.summaries import Looks, Moment, PacerStatus
+from common.messages.viewing import Preview, Watch
 from common.pacing import Pace
 from common.settings import CameraSettings, EdgeSettings
 from edge.store.database import open_store
@@ -162,21 +163,31 @@ def test_bad_requests_are_told_the_cause(yard, method, path, body, status, cause
     assert cause in answer.json()["error"]
 
 
-def test_in_fast_forward_most_frames_are_not_tracked(yard):
+def test_in_fast_forward_only_frames_that_were_looked_at_are_tracked_or_sent(yard):
     yard.regroup(coordination="mffnet-dqn", mode="fast-forward")
-    with Observer(yard.broker) as observer:
+    name = NAMES[0]
+    assert yard.call("PATCH", "/api/camera/controls", {"policy": "ada"}, name=name).ok
+    with Observer(yard.broker, Looks, Keyframe, Moment, Preview) as observer:
 
-        def frames_at(status):
-            return status.frames, time.monotonic()
+        def heard(kind):
+            return [message for message in observer.heard(kind) if message.camera == name]
 
-        def is_it(status):
-            return status.camera == NAMES[0]
+        def looked_at():
+            return [look.frame for looks in heard(Looks) for look in looks.buffer.looks]
 
-        before, before_s = frames_at(observer.next(CameraStatus, is_it))
-        after, after_s = frames_at(
-            observer.next(CameraStatus, lambda it: is_it(it) and it.frames >= before + 2)
-        )
-    assert after - before < 5 * (after_s - before_s) + 2  # of 15 a second
+        def sent():
+            """Of each kind, the frames from the first look that was heard of until the last."""
+            observer.publish(Watch(camera=name))
+            looks = looked_at() or [0]
+            return [
+                {each.frame for each in heard(kind) if looks[0] <= each.frame <= looks[-1]}
+                for kind in (Keyframe, Moment, Preview)
+            ]
+
+        wait_until(lambda: all(sent()) and len(looked_at()) > 2)
+        frames, looks = set().union(*sent()), looked_at()
+    assert frames <= set(looks)
+    assert len(looks) < (looks[-1] - looks[0]) / 2
 
 
 def test_dmvf_goes_on_without_the_edge_and_without_a_neighbour(yard):

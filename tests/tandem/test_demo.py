@@ -84,6 +84,19 @@ def test_the_demo_runs_on_loopback_keeps_its_controls_and_leaves_nothing_running
         )
 
 
+@pytest.mark.soak
+def test_the_demo_makes_a_summary_unasked(folder):
+    with demo(signal.SIGINT) as (browser, api, _):
+        api = api.replace("cameras", "summaries")
+
+        def ready():
+            return [each for each in browser.get(api).json()["items"] if each["state"] == "ready"]
+
+        [summary] = wait_until(ready, 150)
+        assert summary["length_s"] > 1
+        assert browser.get(f"{api}/{summary['token']}/video").content[4:8] == b"ftyp"
+
+
 def refusal(arguments):
     result = subprocess.run(arguments, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stdout) == (1, "")
