@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from appliance.core import Camera
+from appliance.core import Answer, Camera
 from appliance.counting.census import Census
 from appliance.counting.quality import LATE_ANSWER_S, Judge, lighting
+from appliance.policies.rules import Interval
 from common.boxes import Floats, Tracks
 from common.errors import TandemError
 from common.frames import Frame
 from common.layout import MAX_SHAPES, Layout, Line, Point
 from common.messages.counting import Crossing, Fact, Minute
+from lab.detecting import Detect
 from lab.replay import Answered, Handled
 
 
@@ -62,10 +64,10 @@ def _in_picture(start: Floats, end: Floats) -> list[Point]:
 class Crossings:
     """Pass one camera's replay through `watch`. The results are complete once that has ended."""
 
-    def __init__(self, camera: Camera, layout: Layout) -> None:
+    def __init__(self, camera: Camera, layout: Layout, detect: Detect) -> None:
         self.layout = layout
         self.minutes: list[Minute] = []
-        self._camera = camera
+        self._camera, self._detect = camera, detect
         self._census, self._judge = Census(layout), Judge(0)
         self._crossings: list[tuple[Crossing, int | None]] = []  # each with its track
         self._tracks: dict[int, int | None] = {}  # of each event
@@ -73,21 +75,17 @@ class Crossings:
         self._numbers: list[int] = []
 
     def watch(self, events: Iterable[Handled | Answered]) -> Iterator[Handled | Answered]:
-        last, answered = None, False
+        last = None
         for event in events:
             if isinstance(event, Handled):
                 self._see(event)
-                last, answered = event, False
+                last = event
             elif event.outcome:
                 self._census.learn(event.outcome)
                 self._judge.learn(event.outcome)
-                answered = True
             yield event
-        if last and answered:  # after the last frame
-            self._take_census(last.frame, self._camera.tracks(last.done_s), keyframe=False)
-        self._enter(self._census.abandon())
-        self._judge.tick(self._times_s[-1] if last else 0)
-        self.minutes += self._judge.minutes(0, cut=True)
+        if last:
+            self._finish(last)
 
     def rows(self) -> list[dict[str, Any]]:
         """Each crossing, at the first frame in which its object is past the line."""
@@ -121,6 +119,21 @@ class Crossings:
         if event.tracks is not None or frame.time_s > LATE_ANSWER_S:
             judge.tick(frame.time_s, lighting(frame.grey))
             self.minutes += judge.minutes(0)
+
+    def _finish(self, last: Handled) -> None:
+        """Ask about the last frame too, since no later keyframe can find what has just entered."""
+        camera, frame, now_s = self._camera, last.frame, last.done_s
+        camera.policy = Interval(1)
+        step = camera.step(frame, now_s)
+        self._take_census(frame, step.tracks, keyframe=step.keyframe)
+        if step.keyframe and not last.step.keyframe:
+            answer = Answer(frame.number, self._detect(frame).detections)
+            if outcome := camera.receive(answer, now_s):
+                self._census.learn(outcome)
+                self._take_census(frame, camera.tracks(now_s), keyframe=False)
+        self._enter(self._census.abandon())
+        self._judge.tick(frame.time_s)
+        self.minutes += self._judge.minutes(0, cut=True)
 
     def _take_census(self, frame: Frame, tracks: Tracks | None, *, keyframe: bool) -> None:
         facts = self._census.step(frame, tracks, self._camera.identities(), keyframe=keyframe)

@@ -16,6 +16,7 @@ from common.frames import Frame
 MEMORY_S = 4.0
 PART_SHARE = 0.8  # of a box, inside another
 _INTERVAL_S = 0.06
+_LATE_S = 0.5  # up to here a straight line will do, from the keyframe to the present
 _MOST_STILLS = 64
 _PIXELS = 150_000
 _SURROUNDINGS_PX = 48  # of a still, that flow searches around a box
@@ -51,7 +52,8 @@ class Hindsight:
         self._step = 1
 
     def add(self, frame: Frame, tracks: Tracks, *, keyframe: bool) -> None:
-        if self._past and not keyframe and frame.time_s - self._past[-1].still.time_s < _INTERVAL_S:
+        since_s = frame.time_s - self._past[-1].still.time_s if self._past else np.inf
+        if since_s <= (0 if keyframe else _INTERVAL_S):
             return
         picture, self._step = frame.grey, 1
         while picture.size > _PIXELS and min(picture.shape) > 1:  # halving is OpenCV's quick way
@@ -65,7 +67,8 @@ class Hindsight:
     ) -> Trail:
         """Back from `origin`, until the object is lost, out of the picture or someone else's.
 
-        With no `present` box it has gone already, and is also followed on to where it left.
+        If the answer was late, or the object has gone and has no `present` box, it is followed
+        forwards too.
         """
         past = list(self._past)
         numbers = [seen.still.number for seen in past]
@@ -74,7 +77,7 @@ class Hindsight:
         start = numbers.index(keyframe)
         origin = Sighting(past[start].still.time_s, origin.box)
         onward = []
-        if present is None:
+        if present is None or past[-1].still.time_s - origin.time_s > _LATE_S:
             onward = [sighting for sighting, _ in self._walk(past[start:], origin, origin)][1:]
             later = onward[0] if onward else origin
         else:
@@ -101,8 +104,8 @@ class Hindsight:
         """From `origin`, which is in the first picture. `later` gives a first velocity."""
         yield origin, way[0].tracks
         limits = np.tile(way[0].still.picture.shape[::-1], 2)
-        box = (origin.box[None] / self._step).astype(np.float32)
-        velocity = np.zeros((1, 3), np.float32)
+        box: Floats = (origin.box[None] / self._step).astype(np.float32)
+        velocity: Floats = np.zeros((1, 3), np.float32)
         if ahead_s := later.time_s - origin.time_s:
             velocity[0, :2] = (later.box - origin.box).reshape(2, 2).mean(0) / self._step / ahead_s
         for (before, _), (after, tracks) in pairwise(way):

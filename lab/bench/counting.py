@@ -95,7 +95,7 @@ def drawn_by_chance(
 
 def count(frames: Iterable[Frame], detect: Detect, delays: Delays, layout: Layout) -> Result:
     camera = Camera(Controls())
-    crossings = Crossings(camera, layout)
+    crossings = Crossings(camera, layout, detect)
     events = crossings.watch(replay([Feed(camera, frames, detect)], delays))
     keyframes = sum(isinstance(event, Handled) and event.step.keyframe for event in events)
     counts = Counts((row["line"], row["direction"]) for row in crossings.rows())
@@ -113,7 +113,7 @@ def darkened(frames: Iterable[Frame]) -> Iterator[Frame]:
     cv2.setRNGSeed(0)
     for frame in frames:
         colour = frame.colour()
-        noise = cv2.randn(np.empty(colour.shape, np.int16), (0,) * 3, (DARK_NOISE,) * 3)
+        noise = cv2.randn(np.empty(colour.shape, np.int16), np.zeros(3), np.full(3, DARK_NOISE))
         dark = cv2.addWeighted(colour, DARK_GAIN, noise, 1, 0, dtype=cv2.CV_8U)
         picture = Picture.from_bgr(np.asarray(dark, np.uint8))
         yield replace(frame, grey=picture.grey, colour=picture.colour)

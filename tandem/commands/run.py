@@ -86,10 +86,11 @@ def run(
         typer.echo(f"Detecting with {loaded.name} on {loaded.provider}", err=True)
         detect = detecting.with_detector(loaded.detect)
 
-    camera = patient_camera(controls, trained and LearnedPolicy(trained), blocking=blocking)
+    learned = LearnedPolicy(trained) if trained else None
+    camera = patient_camera(controls, learned, blocking=blocking)
     frames = progress(recording, "Tracking", recording.frame_count)
     events = play(camera, frames, detect, edge_delay)
-    crossings = Crossings(camera, layout) if layout else None
+    crossings = Crossings(camera, layout, detect) if layout else None
     _report(record(events, recording.fps, Outputs(out, stats, render), crossings))
     if crossings:
         _report_counts(crossings)

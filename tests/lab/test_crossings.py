@@ -43,10 +43,12 @@ def test_a_bad_line_is_told_why(text, complaint):
         read_lines([text], SIZE)
 
 
-def test_an_answer_that_comes_after_the_last_frame_still_counts():
+@pytest.mark.parametrize("policy", ["interval:22", "interval:23", "track"])
+def test_an_object_that_crosses_just_before_the_end_still_counts(policy):
     frames, found = scene(lambda t: {0: walker(-60, 200)(t)}, 24)
-    camera = Camera(Controls(policy="interval:22"))
-    crossings = Crossings(camera, Layout(lines=[Line(name="up", start=(0.3, 1), end=(0.3, 0))]))
-    events = list(crossings.watch(play(camera, frames, from_file(found), 0.2)))
+    camera, detect = Camera(Controls(policy=policy)), from_file(found)
+    layout = Layout(lines=[Line(name="up", start=(0.3, 1), end=(0.3, 0))])
+    crossings = Crossings(camera, layout, detect)
+    events = list(crossings.watch(play(camera, frames, detect, 0.2)))
     assert not any(getattr(event, "tracks", None) for event in events)
     assert [(row["frame"], row["direction"]) for row in crossings.rows()] == [(15, "forward")]
