@@ -63,11 +63,15 @@ def score_frame(shown: Floats, labels: Labels, number: int) -> Score:
     return Score(float(matched.sum()), max(overlaps.shape), overlaps.shape[1])
 
 
+def centred_in(boxes: Floats, regions: Floats) -> Mask:
+    centres = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
+    inside = (centres >= regions[:, :2]) & (centres <= regions[:, 2:])
+    return np.asarray(np.any(inside.all(2), 1))
+
+
 def _excused(shown: Floats, overlaps: Floats, scored: Mask, ignored: Floats) -> Mask:
     """Which shown boxes lie on something that the labels do not judge."""
-    centres = (shown[:, None, :2] + shown[:, None, 2:]) / 2
-    inside = (centres >= ignored[:, :2]) & (centres <= ignored[:, 2:])
-    excused = np.asarray(np.any(np.all(inside, 2), 1))
+    excused = centred_in(shown, ignored)
     rows, columns = linear_sum_assignment(overlaps, maximize=True)
     close = overlaps[rows, columns] > _EXCUSING_IOU
     excused[rows[close]] = ~scored[columns[close]]

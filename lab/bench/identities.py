@@ -15,6 +15,7 @@ from lab.detecting import from_file
 from lab.labels import read_detections
 from lab.replay import Handled
 from lab.run import play
+from lab.scoring import centred_in
 
 
 class Identities(NamedTuple):
@@ -42,8 +43,7 @@ def _judged(
     tracks: Tracks, labelled: Floats, ignored: Floats
 ) -> tuple[list[int], list[tuple[float, float, float, float]]]:
     """Leave out boxes on a label that is not to be considered, or on no label in `ignored`."""
-    centres = (tracks.boxes[:, None, :2] + tracks.boxes[:, None, 2:]) / 2
-    keep = ~((centres >= ignored[:, :2]) & (centres <= ignored[:, 2:])).all(2).any(1)
+    keep = ~centred_in(tracks.boxes, ignored)
     for row, label in motrics.match_boxes(tracks.boxes.tolist(), labelled[:, :4].tolist()).matches:
         keep[row] = labelled[label, 4] == 1
     return tracks.ids[keep].tolist(), tracks.boxes[keep].tolist()
