@@ -8,12 +8,14 @@ import numpy as np
 
 from appliance.fastforward.alignment import camera_motion, relit, relit_locally, steadied
 from common.boxes import Floats, Image, Ints, Mask
+from common.pictures import resize
 
 THUMBNAIL_PIXELS = 128 * 96
 LEAST_STEP = 14.0  # of 255: a smaller difference from the background is not a change
 LEAST_BLOB = 10  # pixels of the thumbnail
 SURE_BLOB = 60  # smaller ones that keep coming back are leaves, water or a clock's digits
 SETTLE_S = 20.0  # what has not moved for this long is background
+DOUBT_S = 1.0  # or for this long, where the background has hardly been seen
 NEW_SCENE = 0.6  # the share of changed pixels at which the background is given up
 TURNED = 16  # pixels: a camera that is this far from its background needs a new one
 FLAT = 2.0  # a picture with less contrast is black, white or covered
@@ -39,6 +41,8 @@ def thumbnail(image: Image) -> Image:
     if 0.95 < scale < 1.05:
         return image
     size = max(round(width * scale), 8), max(round(height * scale), 8)
+    if scale < 0.15:  # averaging areas is slow on a large picture
+        image = resize(image, (2 * size[0], 2 * size[1]))
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
@@ -50,6 +54,7 @@ class Background:
         self._previous: Floats = self._scene
         self._unrest: Floats = self._scene  # how much each pixel flickers
         self._still_s: Floats = self._scene
+        self._proven_s: Floats = self._scene  # how long each pixel has been seen as background
         self._time_s = 0.0
 
     def compare(self, image: Image, time_s: float) -> Change:
@@ -63,16 +68,18 @@ class Background:
             return Change()
         if _flat(seen) and not _flat(self._scene):
             return Change()
+        # Most looks find the scene as it was, and are spared the steadying and relighting.
+        if np.count_nonzero(_excess(seen, self._scene) > LEAST_STEP) < LEAST_BLOB:
+            return self._subtract(seen, self._scene, elapsed_s)
         motion = camera_motion(self._scene, seen)
         picture = seen if motion is None else steadied(seen, motion, self._scene)
-        change = self._subtract(picture, elapsed_s)
+        change = self._subtract(picture, relit(self._scene, picture), elapsed_s)
         turned = motion is not None and np.abs(motion[:, 2]).max() > TURNED
         if turned or change.share > NEW_SCENE:
             self._start(seen)
         return change
 
-    def _subtract(self, picture: Floats, elapsed_s: float) -> Change:
-        scene = relit(self._scene, picture)
+    def _subtract(self, picture: Floats, scene: Floats, elapsed_s: float) -> Change:
         excess = _excess(picture, scene)
         least = np.maximum(LEAST_STEP + 3 * self._unrest, 5 * _noise(picture, scene))
         blobs, sizes = _blobs(excess > least)
@@ -83,7 +90,9 @@ class Background:
             outlined = np.bincount(blobs[sharp], minlength=len(sizes)) >= np.sqrt(sizes)
             changed = candidates & (outlined & ~_ghosts(blobs, picture, scene, moved))[blobs]
         self._still_s = np.where(changed & ~moved, self._still_s + elapsed_s, 0)
-        changed = changed & (self._still_s < SETTLE_S)
+        # The first picture may hold a passer-by or a shadow, so it soon gives way.
+        changed = changed & (self._still_s < np.clip(self._proven_s, DOUBT_S, SETTLE_S))
+        self._proven_s += elapsed_s * ~changed
 
         self._previous = picture
         self._learn(picture, scene, changed, settled=candidates & ~changed)
@@ -95,6 +104,7 @@ class Background:
         self._scene = self._previous = picture
         self._unrest = np.zeros(picture.shape[:2], np.float32)
         self._still_s = np.zeros(picture.shape[:2], np.float32)
+        self._proven_s = np.zeros(picture.shape[:2], np.float32)
 
     def _learn(self, picture: Floats, scene: Floats, changed: Mask, settled: Mask) -> None:
         rate = np.where(_grown(changed), 0, 0.25).astype(np.float32)

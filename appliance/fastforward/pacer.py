@@ -22,8 +22,10 @@ from common.similarity import DECAY, rescaled
 
 SIGNS = 8  # the length of the state, without an embedding
 LONE_REST_S = 1.5
-TURN_S = 1.0  # a quiet group looks this often, one camera at a time
+TURN_FRAMES = 25  # a quiet group looks this often, one camera at a time
+TURN_S = (1.0, 2.0)  # but within these bounds
 LONGEST_REST_S = 4.0
+TOO_SOON_S = 0.5  # a turn this close after a look may be passed over
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,12 @@ class Turn:
         return cls(rest_s or LONE_REST_S, zlib.crc32(camera.encode()) / 2**32)
 
     @classmethod
-    def in_group(cls, place: int, cameras: int, rest_s: float | None = None) -> Self:
-        usual_s = min(max(cameras * TURN_S, LONE_REST_S), LONGEST_REST_S)
+    def in_group(
+        cls, place: int, cameras: int, rest_s: float | None = None, fps: float = TURN_FRAMES
+    ) -> Self:
+        """All of a group must give the same `fps`, or their turns drift apart."""
+        turn_s = float(np.clip(TURN_FRAMES / fps, *TURN_S))
+        usual_s = min(cameras * turn_s, LONGEST_REST_S) if cameras > 1 else LONE_REST_S
         return cls(rest_s or usual_s, place / cameras)
 
     def after(self, time_s: float) -> float:
@@ -116,10 +122,11 @@ class Pacer:
     def _landing_s(self, look: Look, stride: float) -> float:
         if self._agent.preset.paper:
             return look.time_s + stride / self.fps
-        soonest_s = look.time_s + min(WINDOW / self.fps, self.turn.rest_s)
+        window_s = min(WINDOW / self.fps, self.turn.rest_s)
         if stride == REST:
+            soonest_s = look.time_s + min(window_s, TOO_SOON_S)
             return self.turn.after(soonest_s + self.clock_offset_s) - self.clock_offset_s
-        return max(soonest_s, look.time_s + min(stride, self.turn.rest_s))
+        return look.time_s + max(window_s, min(stride, self.turn.rest_s))
 
     def _state(self, change: Change, embedding: Floats | None, time_s: float) -> Floats:
         if self._agent.preset.paper and embedding is not None:

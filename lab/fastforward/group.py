@@ -139,8 +139,9 @@ class Group:
     def _share_turns(self) -> None:
         if self._coordination != Coordination.NONE:
             playing = [camera for camera in self._cameras.values() if not camera.ended]
+            fps = max(camera.view.fps for camera in self._cameras.values())
             for place, camera in enumerate(playing):
-                camera.pacer.turn = Turn.in_group(place, len(playing), self._setup.rest_s)
+                camera.pacer.turn = Turn.in_group(place, len(playing), self._setup.rest_s, fps)
 
     def _after(self, delay_s: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._agenda, (self._now_s + delay_s, next(self._order), action))

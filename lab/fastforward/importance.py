@@ -15,10 +15,13 @@ from lab.detection_cache import DetectionCache
 SAMPLE_S = 0.5  # between the frames that the detector sees
 PARKED_S = 30.0  # an object that keeps its place for this long is not moving
 LEAST_SIDE = 16  # pixels: detectors mistake smaller things, such as far posts, for objects
+FAR_SIDE = 48  # pixels: the boxes of smaller objects flicker and jitter, and passers-by hide them
 MAX_CSV_BYTES = 16 << 20
 
 _COLUMNS = (("first_frame", "last_frame"), ("start_s", "end_s"))
-_CLOCK = re.compile(r"(\d+:){0,2}\d+(\.\d+)?", re.ASCII)
+_VIEW_COLUMNS = ("view", "camera", "video", "file")
+# A comma before exactly three digits may part thousands, so it is not taken for a decimal one.
+_CLOCK = re.compile(r"(\d+:){0,2}\d+((\.|,(?!\d{3}$))\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
 def read_intervals(path: Path, names: Sequence[str], times_s: Sequence[Floats]) -> list[Mask]:
@@ -71,16 +74,17 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
             header = [re.sub(r"[ -]", "_", cell.lower()) for cell in cells]
             if any(set(pair) <= set(header) for pair in _COLUMNS):
                 below = [row for row in rows[index + 1 :] if row[1] != cells]
-                return ["view" if name == "camera" else name for name in header], below
+                return ["view" if name in _VIEW_COLUMNS else name for name in header], below
     raise TandemError(
         f"{path} needs a header with first_frame,last_frame or start_s,end_s, in UTF-8 text"
     )
 
 
 def _number(cell: str, place: str) -> float:
-    if len(cell) > 20 or not _CLOCK.fullmatch(cell):
+    if len(cell) > 40 or not _CLOCK.fullmatch(cell):
         raise TandemError(f"{place}: expected a number such as 75, 7.5 or 1:15, not {cell[:40]!r}")
-    return sum(float(part) * 60.0**power for power, part in enumerate(reversed(cell.split(":"))))
+    parts = reversed(cell.replace(",", ".").split(":"))
+    return sum(float(part) * 60.0**power for power, part in enumerate(parts))
 
 
 def _views_named(cell: str, names: Sequence[str], place: str) -> list[int]:
@@ -112,13 +116,15 @@ def drop_parked(samples: Sequence[Detections], span: int) -> list[Floats]:
     for index, found in enumerate(samples):
         boxes = found.sure().boxes
         boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).max(1) >= LEAST_SIDE]
+        far = (boxes[:, 2:] - boxes[:, :2]).max(1) < FAR_SIDE
+        overlap, share = np.where(far, 0.6, 0.7)[:, None], np.where(far, 0.5, 0.8)
         parked = np.zeros(len(boxes), bool)
         for others in (
             samples[max(index - span, 0) : index],
             samples[index + 1 : index + 1 + span],
         ):
             if len(boxes) and len(others) > span / 2:
-                there = [(iou(boxes, other.boxes) > 0.7).any(1) for other in others]
-                parked |= np.mean(there, axis=0) > 0.8
+                there = [(iou(boxes, other.boxes) > overlap).any(1) for other in others]
+                parked |= np.mean(there, axis=0) > share
         moving.append(boxes[~parked])
     return moving

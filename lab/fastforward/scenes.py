@@ -22,6 +22,7 @@ from models.embedding import Embedding
 MAX_FRAMES = 200_000  # of one video: 7 GB of thumbnails, in a temporary file
 IMPORTANT_SHARE = 0.15  # of a constructed scene
 EVENT_S = (5.0, 10.0)
+MARGIN_S = 1.5  # a detector misses what is only partly in view, so a quiet stretch's ends are cut
 
 
 @dataclass(frozen=True)
@@ -137,9 +138,13 @@ def construct_sparse(
 ) -> Scene | None:
     """Real events cut between loops of frames that are empty in every view, if there are both."""
     fps = next(iter(scene.values())).fps
-    important, margin = important_anywhere(scene), round(fps / 2)
+    important = important_anywhere(scene)
     busy = [(start, stop) for start, stop in runs(important) if stop - start >= least_s * fps]
-    empty = [(a + margin, b - margin) for a, b in runs(~important) if b - a >= 4 * margin > 0]
+    empty = [
+        (start + margin, stop - margin)
+        for start, stop in runs(~important)
+        if stop - start >= 2 * fps and (margin := min(round(MARGIN_S * fps), (stop - start) // 3))
+    ]
     if not busy or not empty:
         return None
 

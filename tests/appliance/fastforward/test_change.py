@@ -40,7 +40,8 @@ def test_a_disturbance_is_no_change_and_hides_no_figure(name):
 
 def test_what_parks_becomes_background_and_leaves_no_ghost():
     stay = round(SETTLE_S) + 4
-    found = seen([yard()] + [with_figure(yard(), 0)] * stay + [yard()] * 4, step_s=1)
+    pictures = [yard()] * stay + [with_figure(yard(), 0)] * stay + [yard()] * 4
+    found = seen(pictures, step_s=1)[stay - 1 :]
     assert all(found[1 : stay - 4])
     assert not found[stay]
     assert not any(found[stay + 2 :])
@@ -48,6 +49,10 @@ def test_what_parks_becomes_background_and_leaves_no_ghost():
 
 def test_a_figure_in_the_first_picture_leaves_no_ghost():
     assert seen([with_figure(yard(), 0), yard(), yard(), yard()])[2:] == [False, False]
+
+
+def test_what_differs_from_the_first_picture_and_never_moves_soon_settles():
+    assert seen([yard()] + [with_figure(yard(), 0)] * 4) == [False, True, False, False, False]
 
 
 def test_a_camera_that_travels_keeps_changing_and_one_that_was_turned_settles():

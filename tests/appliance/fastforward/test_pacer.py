@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,24 @@ def test_a_quiet_group_takes_turns_on_the_shared_clock():
         pacer.clock_offset_s = 100.4
         times_s += [look.time_s for look in play(pacer, 0, 20) if look.time_s > 1]
     assert sorted(times_s) == pytest.approx(np.arange(1.6, 20), abs=0.021)
+
+
+@pytest.mark.parametrize("fps", [2, 5, 12.5, 25])
+def test_no_rest_is_long_enough_to_miss_an_event_of_five_seconds(fps):
+    indices = (np.arange(12 * fps) * FPS / fps).astype(int)
+    quiet = replace(CLIP, fps=fps, order=CLIP.order[indices])
+    for place in range(16):
+        pacer = Pacer("yard", AGENT, fps, Turn.in_group(place, 16, fps=fps))
+        times_s = [
+            pacer.look(quiet.frame(number)).time_s
+            for number, time_s in enumerate(quiet.times_s, 1)
+            if pacer.wants(time_s)
+        ]
+        assert np.diff([*times_s, 12]).max() < 5
+
+
+def test_a_group_of_slow_recordings_rests_longer():
+    assert [Turn.in_group(0, 2, fps=fps).rest_s for fps in (60, 25, 20, 5)] == [2, 2, 2.5, 4]
 
 
 def test_a_fast_camera_rests_through_an_event_and_takes_over_at_once():

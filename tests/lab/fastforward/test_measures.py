@@ -84,6 +84,13 @@ def test_parked_objects_are_not_important():
     assert [boxes[:, 1].tolist() for boxes in moving] == [[50]] * 12
 
 
+@pytest.mark.parametrize(("width", "moving"), [(24, False), (240, True)])
+def test_a_far_car_that_flickers_is_parked_and_near_ones_that_take_turns_are_not(width, moving):
+    car = Detections(np.array([[0, 0, width, 10]], np.float32), np.ones(1), np.array([3]))
+    samples = [Detections() if step % 3 == 2 else car for step in range(24)]
+    assert any(map(len, drop_parked(samples, span=12))) == moving
+
+
 def intervals(tmp_path, text):
     (path := tmp_path / "events.csv").write_bytes(text.encode())
     return [
@@ -96,6 +103,7 @@ def intervals(tmp_path, text):
     [
         "view,first_frame,last_frame\ngate,11,21\n,601,611\n",
         "\ufeffEvents\r\n\r\nCamera;Start s;End s\r\nGATE.mp4; 1 ;2.0\r\n;;\r\n;1:00;0:01:01\r\n",
+        "file;start_s;end_s\ngate;0,95;2,05\n;6.0e+01;6.1E+01\n",
     ],
 )
 def test_intervals(tmp_path, text):
@@ -108,7 +116,7 @@ def test_intervals(tmp_path, text):
         ("1,2", "needs a header"),
         ("start_s,end_s\n5,2", "line 2: it ends before"),
         ("start_s,end_s\n1,5,2,5", "more cells"),
-        ("start_s;end_s\n1,5;2", "expected a number"),
+        ("start_s;end_s\n1,500;2000", "expected a number"),
         ("start_s,end_s\n500,600", "after the video has ended"),
         ("first_frame,last_frame\n0,2", "from 1"),
         ("view,start_s,end_s\ndoor,1,2", "none of the videos"),
