@@ -1,7 +1,8 @@
 """An edge as the installer sets it up: Tandem's own broker and the dashboard, both over TLS."""
 
-import socket
 from contextlib import contextmanager
+
+import requests
 
 from common import joining
 from common.joining import JoinCode
@@ -40,7 +41,7 @@ class SecureSite:
         ):
             self.dashboard = DashboardSettings.read(self.file)
             try:
-                wait_until(self._is_listening)
+                wait_until(self._answers, 180)
                 yield self
             finally:
                 process.terminate()  # killing gunicorn would leave its worker behind
@@ -58,6 +59,9 @@ class SecureSite:
         """The broker, as a new member logs in to it."""
         return BrokerSettings(**joining.join(self.code(name, role), role)[1].model_dump())
 
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex((HOST, self.dashboard.port)) == 0
+    def _answers(self):
+        """Its port opens well before the application has loaded."""
+        try:
+            return requests.get(f"{self.address}/sign-in", verify=self.keys.authority).ok
+        except requests.ConnectionError:
+            return False
