@@ -235,6 +235,7 @@ class Camera:
             waiting_s=self._expected_waiting_s(now_s, queued),
             since_keyframe_s=min(frame.time_s - self._last_keyframe_s, 3600),
             in_flight=self.in_flight,
+            backlog_s=self._uplink.backlog_s(now_s),
             disagreement=self._disagreement,
             drift_per_s=self._drift_per_s,
             **tracker.signs(),

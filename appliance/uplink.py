@@ -79,10 +79,16 @@ class Uplink(Generic[Kept]):
             next(reversed(self._flights.values())).size_bytes = size_bytes
 
     def expected_waiting_s(self, now_s: float, edge_queue: int) -> float:
-        """Judged by recent keyframes and the edge's queue, or by one that is overdue already."""
-        oldest = self.oldest()
-        away_s = 0 if oldest is None else now_s - self._flights[oldest].sent_s
-        return max((self.waiting_s + edge_queue * self.handling_s) / 2, away_s - self.handling_s)
+        """What a keyframe sent now would wait, and would make others wait."""
+        overdue_s = self._oldest_away_s(now_s) - self.handling_s
+        return max(self.waiting_s + edge_queue * self.handling_s, overdue_s)
+
+    def backlog_s(self, now_s: float) -> float:
+        """How long the detector will be busy with this camera's own keyframes."""
+        if self._flights and math.isinf(self._quickest_transfer_s):
+            return self._timeout_s  # nothing is known of the edge until it first answers
+        detection_s = max(self.handling_s - self._quickest_transfer_s, 0)
+        return max(len(self._flights) * detection_s - self._oldest_away_s(now_s), 0)
 
     def land(
         self, number: int, now_s: float, edge_waiting_s: float, detection_s: float
@@ -118,3 +124,6 @@ class Uplink(Generic[Kept]):
     def forget(self) -> None:
         """Stop expecting answers, because they would describe a picture that is gone."""
         self._flights.clear()
+
+    def _oldest_away_s(self, now_s: float) -> float:
+        return next((now_s - flight.sent_s for flight in self._flights.values()), 0)

@@ -32,7 +32,8 @@ class Delays:
 
     @classmethod
     def fixed(cls, round_trip_s: float) -> "Delays":
-        return cls(detection_s=round_trip_s, workers=math.inf)
+        """Latency alone: keyframes may overlap, and none queues."""
+        return cls(detection_s=0, downlink_s=round_trip_s, workers=math.inf)
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,12 @@ from models.learner import Transitions
 
 _PRICE, _AGE = SIGNS.index("price"), SIGNS.index("since_keyframe_s")
 # An answer also "restores" the detector's own flicker, which is worth nothing.
-_FLICKER = 0.02
+_FLICKER = 0.025
 # Error builds up evenly, so over a gap the boxes lose half of what they have lost by its end.
 _CREDIT = 0.5
 # Patience: how soon the choice loses its value. The gap that pays grows as the price's square root.
 _PATIENCE_S_AT_PRICE_ONE = 0.75
+# Noise on the inputs. Most of it goes on those that tell scenes apart, which invite memorising.
 _EVENTS = {
     "round_trip_s": 0.05,
     "price": 0,
@@ -38,7 +39,7 @@ _EVENTS = {
     "departed": 0.2,
     "stir_s": 0.15,
 }
-_BLUR = np.array([_EVENTS.get(name, 0.6) for name in SIGNS], np.float32)
+_BLUR = np.array([_EVENTS.get(name, 0.3) for name in SIGNS], np.float32)
 
 
 def restored_by(outcome: Outcome) -> float:

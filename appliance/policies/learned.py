@@ -15,6 +15,8 @@ TRACK, DETECT = 0, 1
 
 # A policy that stopped asking would never see its errors.
 LONGEST_GAP_S = 12.0
+# Where keyframes are very dear, such checks are spread out to cost a thirtieth of the reward.
+_GAP_FOR_PRICE, _LONGEST_DEAR_GAP_S = 30, 60.0
 _MOST_IN_FLIGHT = 3
 PRICES = (2e-4, 8.0)
 
@@ -67,9 +69,11 @@ class LearnedPolicy:
         self._q_values = QFunction(model, INPUTS)
 
     def wants_keyframe(self, state: State) -> bool:
-        if state.in_flight >= _MOST_IN_FLIGHT:
+        # A frame queued behind the camera's own is answered no sooner than a fresher one would be.
+        if state.in_flight >= _MOST_IN_FLIGHT or state.backlog_s > state.frame_interval_s / 2:
             return False
-        if state.since_keyframe_s >= LONGEST_GAP_S:
+        dear_gap_s = min(_GAP_FOR_PRICE * price(state), _LONGEST_DEAR_GAP_S)
+        if state.since_keyframe_s >= max(LONGEST_GAP_S, dear_gap_s):
             return True
         values = self._q_values(network_inputs(signs_of(state)))
         return bool(values[DETECT] > values[TRACK])

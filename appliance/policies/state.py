@@ -22,6 +22,7 @@ class State:
     waiting_s: float = 0  # what a keyframe sent now should expect to spend in queues
     since_keyframe_s: float = 0
     in_flight: int = 0
+    backlog_s: float = 0  # how long those will keep the detector busy
 
     objects: int = 0
     travel: float = 0  # how far boxes have moved since the last keyframe, in their own sizes
