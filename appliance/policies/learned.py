@@ -17,6 +17,7 @@ TRACK, DETECT = 0, 1
 LONGEST_GAP_S = 12.0
 # Where keyframes are very dear, such checks are spread out to cost a thirtieth of the reward.
 _GAP_FOR_PRICE, _LONGEST_DEAR_GAP_S = 30, 60.0
+_SHORTEST_GAP_S = 0.09  # any sooner, and an answer brings only the detector's flicker
 _MOST_IN_FLIGHT = 3
 PRICES = (2e-4, 8.0)
 
@@ -69,6 +70,8 @@ class LearnedPolicy:
         self._q_values = QFunction(model, INPUTS)
 
     def wants_keyframe(self, state: State) -> bool:
+        if state.since_keyframe_s < _SHORTEST_GAP_S:
+            return False
         # A frame queued behind the camera's own is answered no sooner than a fresher one would be.
         if state.in_flight >= _MOST_IN_FLIGHT or state.backlog_s > state.frame_interval_s / 2:
             return False
