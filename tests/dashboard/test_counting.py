@@ -171,6 +171,8 @@ def test_pages_show_gaps_and_a_repeated_hour_in_the_sites_time(system, browser):
         expect(page.get_by_role("heading", name="Counts at <b>")).to_be_visible()
         expect(page.locator(".quarters tbody tr")).to_have_count(100)
         expect(page.get_by_role("row", name="Oct 26, 02:00 GMT+2 to 02:00 GMT+1")).to_be_visible()
+        page.emulate_media(media="print")
+        expect(page.get_by_role("button", name="Print")).to_be_hidden()
 
 
 def test_pictures_are_erased_and_count_only_is_offered(system, browser):
