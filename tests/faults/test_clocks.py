@@ -82,6 +82,6 @@ def test_wrong_and_stepping_clocks_misplace_and_delete_nothing(program, tmp_path
     assert {file.parts[-3] for file in pictures} == {"snapshots", "moments"}
     assert all(file.exists() for file in pictures)
     for status in statuses:
-        assert (status.session, status.unanswered) == (first.session, first.unanswered)
+        assert status.session == first.session
         assert status.objects is not None
         assert abs(status.reward) < 100

@@ -104,10 +104,12 @@ class Premises:
     def __enter__(self):
         with ExitStack() as stack:
             stack.callback(self._kill_all)
-            for service in self.services.values():
-                service.start()
-            self.wait_for_dashboard()
+            self.broker.start()
+            self.dashboard.start()
             self.observer = stack.enter_context(Observer(self.site.service("dashboard"), Scene))
+            # Only now, since under libfaketime 0.9.10 the sleep between two attempts would fail.
+            self.edge.start()
+            self.wait_for_dashboard()
             self._stack = stack.pop_all()
         return self
 
