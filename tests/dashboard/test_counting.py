@@ -45,8 +45,10 @@ def places(page):
 
 
 def save(page):
-    page.get_by_role("button", name="Save").press("Enter")
-    expect(page.locator(".layout-page .badge[role=status]")).to_have_text("Applied")
+    """Again if need be: on a loaded machine the edge can seem silent, and the change is refused."""
+    state = page.locator(".layout-page .badge[role=status]")
+    button = page.get_by_role("button", name="Save")
+    wait_until(lambda: button.dispatch_event("click") or state.inner_text() == "Applied", 120)
 
 
 def near(*points):

@@ -15,14 +15,15 @@ export default async function layoutPage({ name }) {
   const picture = livePicture(name, { caption: () => "" });
   const board = new Board(picture, show);
   const [state, refusal, shift] = [badge(), notice(), shiftAlert(name)];
-  const [advice, list] = [el("p.muted.advice", { role: "status" }), el(".shape-list")];
+  const [advice, list] = [el("p.muted", { role: "status" }), el(".shape-list")];
   const finish = button("Finish", () => board.finish());
   const discard = button("Discard", () => adopt(saved));
   const save = button("Save", store, "primary");
   const tools = Object.entries(KINDS).map(([kind, { label, colour, purpose }]) =>
     el("button", { type: "button", value: kind, title: purpose, "aria-label": `Add a ${label.toLowerCase()}`, onclick: () => begin(kind) },
       el("span.key", { "--key": colour }, label)));
-  const isEdited = () => JSON.stringify(toLayout(board.shapes)) !== JSON.stringify(toLayout(toShapes(saved.layout)));
+  const differsFrom = ({ layout }) => JSON.stringify(toLayout(board.shapes)) !== JSON.stringify(toLayout(toShapes(layout)));
+  const isEdited = () => differsFrom(saved);
   let listed = null;
   state.role = "status";
   refusal.role = "alert";
@@ -72,7 +73,8 @@ export default async function layoutPage({ name }) {
     if (scene?.layout_version > saved.version) {
       const newer = await api.get("/api/camera/layout", { name });
       if (JSON.stringify(newer.layout) === JSON.stringify(saved.layout)) saved = newer;
-      else if (!isEdited() && !board.draft) adopt(newer);
+      // It may be this very drawing, which a slow edge stored after the request had given up.
+      else if (!board.draft && !(isEdited() && differsFrom(newer))) adopt(newer);
     }
     applied = scene?.layout_version >= saved.version;
     show();
@@ -84,7 +86,7 @@ export default async function layoutPage({ name }) {
     heading(`Lines and zones of ${name}`, el("a.button", { href: url("/camera", { name }) }, "Back to the camera")),
     shift,
     el(".layout-page",
-      el("section.card", el(".row.tools", { role: "group", "aria-label": "Add a shape" }, el("b", "Add"), tools, finish), picture.node, advice),
+      el("section.card", el(".row.tools", { role: "group", "aria-label": "Add a shape" }, el("b", "Add"), tools), picture.node, el(".advice", advice, finish)),
       card({ title: "Shapes", beside: state }, list, refusal, el(".row", save, discard),
         el("p.muted.small", "Counts belong to a name: a line that is moved keeps them, and one that is renamed starts again."))),
   ];
