@@ -6,6 +6,9 @@ from common.settings.base import Folder, Section
 
 
 class LearningSettings(Section):
+    policy: Folder | None = Field(
+        None, description="A file from `tandem train`, in place of the shipped policy."
+    )
     round_every_s: float = Field(
         600, ge=1, description="The rest before each round, and before the first."
     )

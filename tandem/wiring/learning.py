@@ -2,7 +2,7 @@
 
 from sqlalchemy import Engine
 
-from appliance.policies.learned import INPUTS, SHIPPED_POLICY
+from appliance.policies.learned import INPUTS, SHIPPED_POLICY, LearnedPolicy
 from common.link import Link
 from common.parts import Part
 from common.settings import EdgeSettings
@@ -11,5 +11,7 @@ from lab.learning.replayer import Replayer
 
 
 def parts(settings: EdgeSettings, link: Link, store: Engine) -> list[Part]:
-    shipped = SHIPPED_POLICY.read_bytes()
-    return [Federation(settings.learning, link, store, shipped, INPUTS, Replayer(settings))]
+    first = settings.learning.policy or SHIPPED_POLICY
+    LearnedPolicy(first)  # refuses a file that no camera could run
+    replayer = Replayer(settings)
+    return [Federation(settings.learning, link, store, first.read_bytes(), INPUTS, replayer)]
