@@ -1,5 +1,6 @@
 """Debian machines with a real systemd, on a network of their own that reaches nothing else."""
 
+import os
 import secrets
 import subprocess
 import time
@@ -25,8 +26,19 @@ cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register
 mount --rbind /dev "$1/dev"
 mount --rbind /proc "$1/proc"
 mount --rbind /sys "$1/sys"
+mount --bind "$1/cpuinfo" "$1/proc/cpuinfo"
 mount --bind -o ro "$2" "$1/wheels"
 exec chroot "$1" bash -ec "$3"
+"""
+# qemu 7 shows the host's /proc/cpuinfo, and onnxruntime for arm64 crashes on an x86 one.
+CORTEX_A72 = """processor\t: {}
+Features\t: fp asimd evtstrm crc32 cpuid
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x0
+CPU part\t: 0xd08
+CPU revision\t: 3
+
 """
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
 
@@ -149,6 +161,7 @@ class Machine:
 
 def emulated(root, network, wheels, script):
     """The command that runs `script` in the arm64 `root`, on a Pi 4's kind of core."""
+    (root / "cpuinfo").write_text("".join(map(CORTEX_A72.format, range(os.cpu_count()))))
     private = "unshare", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child"
     variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
     clean = "env", "-i", "QEMU_CPU=cortex-a72", *variables

@@ -46,7 +46,8 @@ build_release /opt/release </dev/null
 /opt/release/bin/python -c 'import platform as p; print(p.machine(), p.python_version())'
 read -r code
 /opt/release/bin/tandem join "$code" /root/login.json
-exec /opt/release/bin/tandem camera /root/camera.toml
+/opt/release/bin/tandem camera /root/camera.toml
+exit  # so that the camera is not process 1, which a crash would leave hanging
 """
 OWN_PACKAGES = "/opt/tandem/current/lib/python*/site-packages"
 
