@@ -19,5 +19,5 @@ def write_labelled_clip(folder, frames=60):
     boxes = write_walker_clip(folder / "video.mp4", frames=frames)
     rows = [f"{n},1,{x},{y},{r - x},{b - y}" for n, (x, y, r, b) in enumerate(boxes, 1)]
     (folder / "gt.txt").write_text("".join(f"{row},1,1,-1\n" for row in rows))
-    (folder / "det.txt").write_text("".join(f"{row},0.9,1,-1,-1\n" for row in rows))
+    (folder / "det.txt").write_text("".join(f"{row},0.95,1,-1,-1\n" for row in rows))
     return folder

@@ -26,7 +26,7 @@ def test_a_run_repeats_and_shows_nothing_before_its_first_answer(clip):
     stats = json.loads((clip / "s.json").read_text())
     assert outputs[0] == outputs[1]
     assert outputs[0].startswith("4,1,")
-    assert outputs[0].endswith(",0.900,1,-1,-1\n")
+    assert outputs[0].endswith(",0.950,1,-1,-1\n")
     assert (stats["frames"], stats["keyframes"][0]) == (60, 1)
     assert min(stats["uplink_bytes"], stats["tracking_ms"]) > 0
     assert accuracy(clip) > 0.8
