@@ -19,8 +19,8 @@ class Start(StrEnum):
 @learning.command()
 def bench(
     clips: Annotated[Path, typer.Argument(help="Folders of video.mp4, gt.txt and det.txt.")],
-    seeds: Annotated[int, typer.Option(min=2, max=1000)] = 5,
-    rounds: Annotated[int, typer.Option(min=1, max=1000)] = 20,
+    seeds: Annotated[int, typer.Option(min=2, max=1000)] = 4,
+    rounds: Annotated[int, typer.Option(min=1, max=1000)] = 10,
     start: Annotated[
         Start | None, typer.Option(help="The policy that the cameras begin with. Default: each.")
     ] = None,
