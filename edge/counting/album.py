@@ -46,7 +46,10 @@ class Album(Clerk):
         self._scratch.unlink(missing_ok=True)
 
     def handlers(self) -> Handlers:
-        return {Snapshot: self.later(self.take), Erase: self.later(self.erase)}
+        return {
+            Snapshot: self.later(self.take, "camera", "session", "number"),
+            Erase: self.later(self.erase),
+        }
 
     def take(self, snapshot: Snapshot, arrived_s: float) -> None:
         try:

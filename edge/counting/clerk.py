@@ -3,10 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Hashable
 from functools import partial
-from queue import Empty, Full, Queue
 from typing import Any
 
 from common.link import Link
@@ -19,24 +17,36 @@ MAX_JOBS = 512  # two messages from each of the most cameras that can join
 
 
 class Clerk(Part):
-    """Messages wait in a queue. One that finds it full is dropped, and its sender repeats it."""
+    """Messages wait in a queue. One that finds it full is dropped, and its sender repeats it.
+
+    A repeat takes the place of the message that waits, or a slow disk would get ever more work.
+    """
 
     def __init__(self, link: Link) -> None:
         self.link = link
-        self._jobs: Queue[Callable[[], None]] = Queue(MAX_JOBS)
+        self._jobs: dict[Hashable, Callable[[], None]] = {}  # oldest first
+        self._jobs_changed = threading.Condition()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
 
-    def later(self, handle: Callable[[Any, float], None]) -> Callable[[Any, float], None]:
-        """A handler that has the thread call `handle`, with the Unix time of the arrival."""
+    def later(
+        self, handle: Callable[[Any, float], None], *same: str
+    ) -> Callable[[Any, float], None]:
+        """A handler that has the thread call `handle`, with the Unix time of the arrival.
+
+        `same` names the fields by which a repeat is known.
+        """
 
         def enqueue(message: Any, at_s: float) -> None:
-            try:
-                arrived_s = time.time() - (time.monotonic() - at_s)
-                self._jobs.put_nowait(partial(handle, message, arrived_s))
-            except Full:
-                self.link.dropped["store behind"] += 1
-                log.warning("the store is behind, so a %s must come again", type(message).__name__)
+            arrived_s = time.time() - (time.monotonic() - at_s)
+            key = (handle, *(getattr(message, name) for name in same)) if same else object()
+            with self._jobs_changed:
+                if key in self._jobs or len(self._jobs) < MAX_JOBS:
+                    self._jobs[key] = partial(handle, message, arrived_s)
+                    self._jobs_changed.notify()
+                    return
+            self.link.dropped["store behind"] += 1
+            log.warning("the store is behind, so a %s must come again", type(message).__name__)
 
         return enqueue
 
@@ -59,5 +69,9 @@ class Clerk(Part):
                 if time.monotonic() >= due_s:
                     due_s = time.monotonic() + CHORES_EVERY_S
                     self.chores(time.time())
-            with contained(self), suppress(Empty):
-                self._jobs.get(timeout=max(due_s - time.monotonic(), 0))()
+            with self._jobs_changed:
+                if not self._jobs_changed.wait_for(lambda: self._jobs, due_s - time.monotonic()):
+                    continue
+                job = self._jobs.pop(next(iter(self._jobs)))
+            with contained(self):
+                job()

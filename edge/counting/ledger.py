@@ -56,7 +56,7 @@ class Ledger(Clerk):
         self._roll_call_s = -math.inf
 
     def handlers(self) -> Handlers:
-        return {Report: self.later(self.file), Scene: self._hear}
+        return {Report: self.later(self.file, "camera", "session"), Scene: self._hear}
 
     def file(self, report: Report, arrived_s: float) -> None:
         account = self._accounts.get(report.camera) or _Account()
