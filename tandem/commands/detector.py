@@ -71,10 +71,10 @@ def compression(
     from models.detectors import load_detector
 
     folders, detect = labelled_folders(clips), load_detector(name, kind=kind).detect
-    rows = [
-        (folder.resolve().name, *compression_loss(folder, detect))
-        for folder in progress(folders, "Detecting")
-    ]
+    rows = []
+    for folder in progress(folders, "Detecting"):
+        whole, sent = compression_loss(folder, detect)
+        rows.append((folder.resolve().name, whole, sent))
     rows.append(("Mean", fmean(row[1] for row in rows), fmean(row[2] for row in rows)))
     table = Table("One keyframe a second", "The source's pixels", "As sent", "Change")
     for clip, whole, sent in rows:

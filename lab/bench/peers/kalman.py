@@ -83,7 +83,8 @@ def run_bytetrack(answers: Iterable[Detections], settings: Settings) -> Iterator
 
 def _corners(state: Floats) -> Floats:
     x, y, aspect, height = state
-    return np.array([x, y, x, y]) + np.array([-aspect, -1, aspect, 1]) * height / 2
+    box: Floats = np.array([x, y, x, y]) + np.array([-aspect, -1, aspect, 1]) * height / 2
+    return box
 
 
 TRACKERS: dict[str, Callable[[Iterable[Detections], Settings], Iterator[Estimate]]] = {
