@@ -35,7 +35,8 @@ def weigh(video: Path) -> Weights:
     recording = read_recording(video)
     encoder = av.CodecContext.create("libx264", "w")
     assert isinstance(encoder, av.VideoCodecContext)
-    keyframes, stream_bytes = [], 0
+    keyframes: list[int] = []
+    stream_bytes = 0
     for frame in recording:
         width, height = (side - side % 2 for side in frame.size)  # as yuv420p requires
         picture = frame.colour()
