@@ -30,15 +30,20 @@ def write_backup(settings: ServerSettings, stream: IO[bytes], configs: Iterable[
     if (revision := dumps.revision(settings)) is None:
         raise TandemError("there is nothing to back up: the database is empty")
     manifest = Manifest(database=dumps.kind(settings), revision=revision)
+    # Listed before the database is copied. A picture's row comes first and goes last, so a
+    # restore brings back no picture that expiry and erasing could not find.
+    files = [
+        file
+        for entry in _entries(settings)
+        for file in (sorted(entry.rglob("*")) if entry.is_dir() else [entry])
+    ]
     with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as backup:
         backup.writestr(MANIFEST, manifest.model_dump_json())
-        # The database first, so that each picture that it names has been written by now.
         with backup.open("database", "w", force_zip64=True) as member:
             dumps.dump(settings, member)
-        for entry in _entries(settings):
-            for file in sorted(entry.rglob("*")) if entry.is_dir() else [entry]:
-                with suppress(FileNotFoundError):  # it has aged out meanwhile
-                    backup.write(file, "data" / file.relative_to(settings.data_folder), ZIP_STORED)
+        for file in files:
+            with suppress(FileNotFoundError):  # it has aged out meanwhile
+                backup.write(file, "data" / file.relative_to(settings.data_folder), ZIP_STORED)
         for file in configs:
             backup.write(file, f"settings/{file.name}")
 

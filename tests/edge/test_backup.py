@@ -68,6 +68,19 @@ def test_a_backup_amid_writes_restores_one_moment(settings, store, tmp_path, tmp
     assert {*tmp_path.iterdir()} - {*dumps.own_files(settings)} == {tmp_path / "keys"}
 
 
+def test_a_backup_holds_no_picture_that_its_database_cannot_expire(small, tmp_path, monkeypatch):
+    settings, dump = small[0], dumps.dump
+
+    def dump_as_a_picture_arrives(*arguments):
+        dump(*arguments)
+        (tmp_path / "late.jpg").write_bytes(b"its row came too late")
+
+    monkeypatch.setattr(dumps, "dump", dump_as_a_picture_arrives)
+    write_backup(settings, stream := io.BytesIO(), [])
+    restore_backup(settings, stream)
+    assert [file.name for file in tmp_path.glob("*.jpg")] == ["picture.jpg"]
+
+
 def test_a_damaged_database_gives_no_backup_but_can_be_restored_over(small, tmp_path):
     settings, backup = small
     revision = dumps.revision(settings)
