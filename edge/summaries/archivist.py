@@ -19,6 +19,7 @@ from edge.counting.clocks import AgeClock
 from edge.store import moments, summaries
 from edge.store.groups import read_groups
 from edge.store.preferences import read_preferences
+from edge.store.snapshots import ErasureRow, read_erasures
 from edge.store.summaries import MAX_WAITING, State, SummaryRow
 from edge.summaries.archive import DAY_S, HOUR_S, Archive, Picture
 from edge.summaries.filming import Filming, Script
@@ -54,6 +55,7 @@ class Archivist:
         self._filming: Filming | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="archivist", daemon=True)
+        self._recall_erasures()
 
     @property
     def wants_pictures(self) -> bool:
@@ -109,6 +111,15 @@ class Archivist:
             except Exception:
                 log.exception("keeping pictures and summaries failed")
                 self.problem, pause_s = "Storing has failed. The edge's log says why.", RETRY_S
+
+    def _recall_erasures(self) -> None:
+        """A crash may have cut one short, and a camera may still hold pictures of its range."""
+        begun = ErasureRow.from_s < ErasureRow.ordered_s
+        for row in reversed(read_erasures(self._store, begun, limit=MAX_ORDERS)):
+            order = Erase(from_s=row.from_s, until_s=min(row.until_s, row.ordered_s))
+            self._erased.append((order, math.inf))
+            if list(moments.read_moments(self._store, order.from_s, order.until_s, limit=1)):
+                self._orders.append(order)
 
     def _obey(self, order: RequestSummary | Erase, now_s: float, monotonic_s: float) -> None:
         if isinstance(order, Erase):

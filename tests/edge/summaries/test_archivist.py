@@ -13,6 +13,7 @@ from edge.store.database import migrate, open_store
 from edge.store.groups import save_groups
 from edge.store.moments import count_moments, read_moments
 from edge.store.preferences import change_preferences
+from edge.store.snapshots import ErasureRow, save_erasure
 from edge.store.summaries import State, add_summary, find_summaries, update_summary
 from edge.summaries.archive import DAY_S, HOUR_S, Picture, summary_folder
 from edge.summaries.archivist import LATE_S, Archivist, hour_start_s
@@ -171,6 +172,23 @@ def test_erasing_takes_pictures_that_come_late_but_not_those_taken_since(keeper)
     keeper.offer(2, 25, 40)
     keeper.turn(50)
     assert (keeper.seconds(), keeper.summaries()) == ([0, 2, 40], 0)
+
+
+def test_an_erasure_outlasts_a_crash_and_spares_later_summaries(quick):
+    quick.offer(0, 10, 20)
+    quick.turn(30)
+    span = {"from_s": NOON_S + 5, "until_s": NOON_S + 100}
+    save_erasure(quick.store, ErasureRow(**span, ordered_s=NOON_S + 30, finished=True))
+
+    restarted = Keeper(quick.store, quick.folder)
+    restarted.turn(50)
+    assert restarted.seconds() == [0]
+    restarted.pretend_summary(0, 40)
+
+    restarted = Keeper(quick.store, quick.folder)
+    restarted.offer(2, 25, 40)
+    restarted.turn(60)
+    assert (restarted.seconds(), restarted.summaries()) == ([0, 2, 40], 1)
 
 
 def test_count_only_mode_keeps_no_picture(keeper):
