@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from appliance.counting.outbox import Held
-from appliance.sources.health import Allowance
+from common.allowance import Allowance
 from common.files import sync
 
 log = logging.getLogger(__name__)

@@ -10,6 +10,8 @@ from common.link import Link
 from common.parts import Part
 from common.settings import CameraSettings
 
+SHARE_OF_CAP = 0.25  # of the keyframes' cap, for snapshots and again for summaries' pictures
+
 
 @dataclass
 class Privacy:
@@ -38,6 +40,11 @@ class Rig:
     @property
     def name(self) -> str:
         return self.settings.name
+
+    def pause_after_s(self, jpeg: bytes) -> float:
+        """How long the next picture of its kind must wait, where the uplink has a cap."""
+        cap = self.camera.controls.max_uplink_kbit_per_s
+        return len(jpeg) * 8e-3 / (SHARE_OF_CAP * cap) if cap else 0
 
 
 class CameraPart(Part):

@@ -12,7 +12,7 @@ from appliance.counting.privacy import blanked
 from appliance.counting.quality import Trouble, lighting
 from appliance.counting.view import OUTLINE_BYTES, ViewWatch
 from appliance.parts import CameraPart, Rig
-from appliance.sources.health import Allowance
+from common.allowance import Allowance
 from common.errors import TandemError
 from common.files import private_file
 from common.frames import Frame

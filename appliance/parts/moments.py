@@ -5,7 +5,7 @@ import time
 from collections import deque
 
 from appliance.parts import Rig
-from appliance.sources.health import Allowance
+from common.allowance import Allowance
 from common.frames import Frame
 from common.messages.status import HEARTBEAT_S, EdgeStatus
 from common.messages.summaries import Moment
@@ -16,7 +16,6 @@ from common.topics import Topic
 # A short event keeps every look, and a scene that never rests costs one picture a second.
 PICTURES_PER_S, BURST = 1, 8
 OUTBOX_BYTES = 4 * 2**20
-SHARE_OF_CAP = 0.25  # of the keyframes' cap, where there is one
 EDGE_GONE_S = 3 * HEARTBEAT_S  # short, because what is sent to a stopped edge is lost
 
 
@@ -70,8 +69,7 @@ class Moments:
             self._outbox.popleft()
             self.sent += 1
             self.sent_bytes += len(jpeg)
-            if cap := rig.camera.controls.max_uplink_kbit_per_s:
-                self._free_s = now_s + len(jpeg) * 8e-3 / (SHARE_OF_CAP * cap)
+            self._free_s = now_s + rig.pause_after_s(jpeg)
 
     def _uplink_is_free(self, now_s: float) -> bool:
         link, name = self._rig.link, self._rig.name

@@ -4,7 +4,7 @@ import math
 
 from appliance.core import Step
 from appliance.parts import CameraPart, Rig
-from appliance.sources.health import Allowance
+from common.allowance import Allowance
 from common.frames import Frame
 from common.messages.boxes import pack_boxes
 from common.messages.viewing import LEASE_S, Preview, Watch

@@ -16,7 +16,6 @@ from common.parts import Handlers
 from common.topics import Topic
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-SHARE_OF_CAP = 0.25  # of the keyframes' cap, where there is one, for snapshots
 
 
 class Reports(CameraPart):
@@ -93,8 +92,7 @@ class Reports(CameraPart):
                 tail=portrait.jpeg,
             )
             rig.link.publish(snapshot)
-            if cap := rig.camera.controls.max_uplink_kbit_per_s:
-                self._uplink_free_s = now_s + len(portrait.jpeg) * 8e-3 / (SHARE_OF_CAP * cap)
+            self._uplink_free_s = now_s + rig.pause_after_s(portrait.jpeg)
 
     def _take_receipt(self, receipt: Receipt, at_s: float) -> None:
         self._journal.confirm(self.outbox.confirm(receipt.session, receipt.through))

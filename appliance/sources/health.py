@@ -7,6 +7,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+from common.allowance import Allowance
 from common.boxes import Image
 
 FROZEN_S = 6.0
@@ -15,22 +16,6 @@ LOG_BURST_LINES = 10
 LOG_LINES_PER_S = 1 / 600
 
 log = logging.getLogger(__name__)
-
-
-class Allowance:
-    """A token bucket: `burst` at once, and `per_s` in the long run."""
-
-    def __init__(self, per_s: float, burst: float) -> None:
-        self._per_s, self._burst = per_s, burst
-        self._tokens = burst
-        self._asked_s = -float("inf")
-
-    def take(self, now_s: float) -> bool:
-        self._tokens = min(self._tokens + (now_s - self._asked_s) * self._per_s, self._burst)
-        self._asked_s = now_s
-        allowed = self._tokens >= 1
-        self._tokens -= allowed
-        return allowed
 
 
 class ChangeLog:

@@ -12,10 +12,11 @@ from typing import Self
 
 from appliance.sources.devices import PiCameraFeed, UsbFeed
 from appliance.sources.feeds import Feed, Pulse, RecordingFeed, StoppedError, StreamFeed
-from appliance.sources.health import Allowance, ChangeLog, FreezeWatch
+from appliance.sources.health import ChangeLog, FreezeWatch
 from appliance.sources.local_queue import LocalQueue
 from appliance.sources.pictures import Crop, Picture
 from appliance.sources.recording import check_fps
+from common.allowance import Allowance
 from common.errors import TandemError
 from common.frames import Frame
 

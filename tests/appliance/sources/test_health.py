@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from appliance.sources import read_recording
-from appliance.sources.health import Allowance, ChangeLog, FreezeWatch
+from appliance.sources.health import ChangeLog, FreezeWatch
+from common.allowance import Allowance
 
 
 @pytest.mark.parametrize(("source_fps", "kept_fps"), [(30, 10), (25, 10), (10, 10), (5, 5)])
