@@ -1,22 +1,18 @@
 """What each camera sees now, and its totals for today."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
-from common.messages.codec import CameraMessage
 from common.messages.counting import Scene
 from common.messages.published import Counts
-from common.messages.status import HEARTBEAT_S, SILENCE_S
-from common.topics import MAX_CAMERAS
+from common.messages.status import HEARTBEAT_S
+from dashboard.latest import Latest
 from dashboard.routes import Model
 from dashboard.site import Site
 from edge.counting.ledger import COUNTS_EVERY_S
-
-Kind = TypeVar("Kind", bound=CameraMessage)
 
 SCENE_GAUGES: dict[str, tuple[str, Callable[[Scene], float]]] = {
     "good": ("Whether the camera sees well enough to count.", lambda it: it.quality == "good"),
@@ -33,30 +29,13 @@ class Now(Model):
     """It is null until the edge is next heard."""
 
 
-class _Latest(Generic[Kind]):
-    def __init__(self, site: Site, kind: type[Kind], lasts_s: float) -> None:
-        self._lasts_s = lasts_s
-        self._heard: dict[str, tuple[Kind, float]] = {}
-        site.listen(kind, self._hear)
-
-    def by_camera(self) -> dict[str, Kind]:
-        since_s = time.monotonic() - self._lasts_s
-        return {name: it for name, (it, at_s) in self._heard.copy().items() if at_s > since_s}
-
-    def _hear(self, message: Kind) -> None:
-        self._heard.pop(message.camera, None)
-        self._heard[message.camera] = message, time.monotonic()
-        if len(self._heard) > MAX_CAMERAS:
-            del self._heard[next(iter(self._heard))]
-
-
 class Present:
     """Publishes itself on the channel `counting`, as a `Now` for each camera."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
-        self.scenes = _Latest(site, Scene, SILENCE_S).by_camera
-        self._counts = _Latest(site, Counts, 2 * COUNTS_EVERY_S).by_camera
+        self.scenes = Latest(site, Scene).by_camera
+        self._counts = Latest(site, Counts, 2 * COUNTS_EVERY_S).by_camera
         site.every(HEARTBEAT_S, self._publish)
         site.measure(self._measure)
 

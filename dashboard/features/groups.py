@@ -14,6 +14,7 @@ from common.pacing import PERIOD_S, Coordination, Pace
 from dashboard.feature import Feature
 from dashboard.features.metrics import family
 from dashboard.fleet import Fleet
+from dashboard.latest import Latest
 from dashboard.routes import Model
 from dashboard.site import Site
 from edge.store.cameras import known_cameras
@@ -64,31 +65,27 @@ class Paces:
     """Publishes `Pacing` on the channel `pacing`."""
 
     def __init__(self, site: Site) -> None:
-        self._site, self._fleet = site, site[Fleet]
-        self._heard: dict[str, tuple[PacerStatus, float]] = {}
+        self._site = site
+        self._statuses = Latest(site, PacerStatus).by_camera
         self._archive: tuple[ArchiveStatus | None, float] = None, -math.inf
-        site.listen(PacerStatus, self._hear_camera)
         site.listen(ArchiveStatus, self._hear_archive)
         site.every(PERIOD_S / 2, self._publish)
         site.measure(self._measure)
-        self._fleet.on_forget.append(lambda name: self._heard.pop(name, None))
 
     def now(self) -> Pacing:
         store = self._site.store
-        groups = read_groups(store)
+        groups, statuses = read_groups(store), self._statuses()
         names = sorted(known_cameras(store), key=lambda name: (name.casefold(), name))
         archive, heard_s = self._archive
         return Pacing(
             groups=groups,
-            cameras=[self._member(name, groups) for name in names],
+            cameras=[self._member(name, groups, statuses.get(name)) for name in names],
             archive=archive if time.monotonic() - heard_s < SILENCE_S else None,
             revision=summaries_revision(store),
         )
 
-    def _member(self, name: str, groups: list[Group]) -> Member:
+    def _member(self, name: str, groups: list[Group], status: PacerStatus | None) -> Member:
         group = group_of(name, groups)
-        last, heard_s = self._heard.get(name, (None, -math.inf))
-        status = last if time.monotonic() - heard_s < SILENCE_S else None
         versions = [Membership(camera=name, group=group, pictures=p).version for p in (True, False)]
         coordinated = group.method != Coordination.NONE
         return Member(
@@ -98,10 +95,6 @@ class Paces:
             main_view=coordinated and status is not None and status.pace == Pace.SLOW,
             status=status,
         )
-
-    def _hear_camera(self, status: PacerStatus) -> None:
-        if status.camera in self._fleet.heard_names():
-            self._heard[status.camera] = status, time.monotonic()
 
     def _hear_archive(self, status: ArchiveStatus) -> None:
         self._archive = status, time.monotonic()

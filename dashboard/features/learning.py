@@ -14,10 +14,11 @@ from common.errors import TandemError
 from common.messages.codec import Count
 from common.messages.learning import Action, LearnerStatus, LearningStatus, SteerLearning
 from common.messages.status import SILENCE_S
-from common.topics import MAX_CAMERAS, CameraName
+from common.topics import CameraName
 from dashboard.feature import Feature, Page
 from dashboard.features.metrics import family
 from dashboard.fleet import Fleet
+from dashboard.latest import Latest
 from dashboard.paging import DEFAULT_LIMIT, Cursor, Limit, Paged, paged
 from dashboard.routes import Model
 from dashboard.site import Site
@@ -102,20 +103,13 @@ class Hearing:
     """What the edge and the cameras last said of their learning."""
 
     def __init__(self, site: Site) -> None:
-        self._site = site
+        self.cameras = Latest(site, LearnerStatus).by_camera
         self._edge: tuple[LearningStatus | None, float] = None, -math.inf
-        self._cameras: dict[str, tuple[LearnerStatus, float]] = {}
         site.listen(LearningStatus, self._hear_edge)
-        site.listen(LearnerStatus, self._hear_camera)
         site.measure(self._metrics)
-        site[Fleet].on_forget.append(lambda name: self._cameras.pop(name, None))
 
     def edge(self) -> LearningStatus | None:
         status, heard_s = self._edge
-        return status if time.monotonic() - heard_s < SILENCE_S else None
-
-    def camera(self, name: str) -> LearnerStatus | None:
-        status, heard_s = self._cameras.get(name, (None, -math.inf))
         return status if time.monotonic() - heard_s < SILENCE_S else None
 
     def replies(self) -> dict[str, str | None]:
@@ -124,12 +118,8 @@ class Hearing:
     def _hear_edge(self, status: LearningStatus) -> None:
         self._edge = status, time.monotonic()
 
-    def _hear_camera(self, status: LearnerStatus) -> None:
-        if status.camera in self._cameras or len(self._cameras) < MAX_CAMERAS:
-            self._cameras[status.camera] = status, time.monotonic()
-
     def _metrics(self) -> Iterator[Metric]:
-        heard = filter(None, map(self.camera, list(self._cameras)))
+        heard = self.cameras().values()
         loaded = {status.camera: status.version for status in heard if status.mode == "federated"}
         yield family("camera_policy_version", "The version in use.", loaded, "camera")
         if edge := self.edge():
@@ -142,13 +132,13 @@ def get_learning(site: Site, hearing: Hearing) -> Learning:
     """The live version, what the edge is doing, and each camera's part."""
     if not (standing := store.standing(site.store)):
         raise ServiceUnavailable("Learning starts when the edge has first run.")
-    counting = cameras_that_count(site.store)
+    counting, statuses = cameras_that_count(site.store), hearing.cameras()
     return Learning(
         **standing._asdict(),
         earlier=store.earlier(site.store),
         status=hearing.edge(),
         cameras=[
-            Learner(name=name, counts=name in counting, assigned=held, status=hearing.camera(name))
+            Learner(name=name, counts=name in counting, assigned=held, status=statuses.get(name))
             for name, held in store.assignments(site.store).items()
         ],
     )
