@@ -11,7 +11,8 @@ import numpy as np
 from appliance.core import Outcome, Step
 from common.boxes import Image
 from common.frames import Frame
-from common.messages.counting import Minute, Quality
+from common.messages.counting import Minute
+from common.messages.published import Mark
 from common.recent import SPAN_S, Recent
 
 MINUTE_S = 60.0
@@ -47,7 +48,7 @@ class Trouble(Enum):
 
 
 class Verdict(NamedTuple):
-    quality: Quality
+    quality: Mark
     cause: str | None = None
 
 

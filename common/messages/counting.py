@@ -17,12 +17,11 @@ from common.layout import MAX_SHAPES, Direction, Layout, Name
 from common.messages.boxes import Box, Fraction
 from common.messages.codec import CameraMessage, Count, Record
 from common.messages.detection import Session
+from common.messages.published import Mark
 from common.topics import Topic
 
 MAX_ENTRIES = 200  # in one report
 SCENE_EVERY_S = 1.0
-
-Quality = Literal["good", "degraded", "missing"]
 
 Boot = Annotated[str, Field(max_length=64)]
 ClassName = Annotated[str, Field(pattern=f"^({'|'.join(CLASS_NAMES.values())})$")]
@@ -93,7 +92,7 @@ class Minute(Record):
     kind: Literal["minute"] = "minute"
     at_s: Moment
     until_s: Moment
-    quality: Quality
+    quality: Mark
     cause: Words | None = None  # why it is not good
     layout_version: Count = 0
 
@@ -158,7 +157,7 @@ class Scene(CameraMessage):
     zones: dict[Name, dict[ClassName, Count] | None] = Field(
         default_factory=dict, max_length=MAX_SHAPES
     )
-    quality: Quality = "missing"  # of the last few seconds
+    quality: Mark = "missing"  # of the last few seconds
     cause: Words | None = None
     view_shift: Shift | None = None  # set until it is confirmed, or the view comes back
     withheld: bool = False  # no picture leaves the camera, not even a keyframe

@@ -85,9 +85,8 @@ class CameraSettings(DaemonSettings):
     def own_folder(self) -> Path:
         """This camera's part of the state folder, made if missing."""
         home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-        folder = (self.state_folder or home / "tandem") / sha256(self.name.encode()).hexdigest()[
-            :16
-        ]
+        digest = sha256(self.name.encode()).hexdigest()[:16]
+        folder = (self.state_folder or home / "tandem") / digest
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, get_args
 
 from common.controls import LEAST_PRICE, MOST_PRICE
 from common.layout import Direction
-from common.messages.counting import Quality, Scene
-from common.messages.published import Counts
+from common.messages.counting import Scene
+from common.messages.published import Counts, Mark
 from common.settings.home_assistant import HomeAssistantSettings
 
 ONLINE, OFFLINE = "online", "offline"
@@ -118,7 +118,7 @@ def _health(facts: Facts) -> Iterator[_Entity]:
     link = {"device_class": "connectivity", "entity_category": "diagnostic"}
     connected = _switch(facts.prices is not None)
     yield _Entity("binary_sensor", ("connected",), "Connected", link, connected, needs=None)
-    marks = {"device_class": "enum", "options": get_args(Quality)}
+    marks = {"device_class": "enum", "options": get_args(Mark)}
     mark = facts.scene.quality if facts.scene else "missing"
     yield _Entity("sensor", ("mark",), "Mark", marks, mark, needs=None)
 

@@ -16,8 +16,8 @@ from sqlalchemy import Engine
 from edge.store import moments, summaries
 from edge.store.moments import MomentRow, Stored
 from edge.store.summaries import State, SummaryRow
+from edge.store.tallies import HOUR_S
 
-HOUR_S, DAY_S = 3600, 86400
 BATCH = 500  # rows in one transaction, so that other writers never wait long
 
 

@@ -21,7 +21,8 @@ from edge.store.groups import read_groups
 from edge.store.preferences import read_preferences
 from edge.store.snapshots import ErasureRow, read_erasures
 from edge.store.summaries import MAX_WAITING, State, SummaryRow
-from edge.summaries.archive import DAY_S, HOUR_S, Archive, Picture
+from edge.store.tallies import DAY_S, HOUR_S
+from edge.summaries.archive import Archive, Picture
 from edge.summaries.filming import Filming, Script
 from edge.summaries.grouping import group_of
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from tandem.options import DetectorKind, DetectorName
 from tandem.signals import exit_on_signals
 
 app = typer.Typer()
@@ -20,13 +21,8 @@ def demo(
         ),
     ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The dashboard's port.")] = 8080,
-    detector: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="detr, faster-rcnn or an ONNX file.")
-    ] = "detr",
-    detector_kind: Annotated[
-        str | None,
-        typer.Option(metavar="KIND", help="zoo, torchvision or yolo, if the file does not tell."),
-    ] = None,
+    detector: DetectorName = "detr",
+    detector_kind: DetectorKind = None,
 ) -> None:
     """Run the whole system on this machine, and print a link to its dashboard."""
     exit_on_signals()

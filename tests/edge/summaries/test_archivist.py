@@ -15,7 +15,8 @@ from edge.store.moments import count_moments, read_moments
 from edge.store.preferences import change_preferences
 from edge.store.snapshots import ErasureRow, save_erasure
 from edge.store.summaries import State, add_summary, find_summaries, update_summary
-from edge.summaries.archive import DAY_S, HOUR_S, Picture, summary_folder
+from edge.store.tallies import DAY_S, HOUR_S
+from edge.summaries.archive import Picture, summary_folder
 from edge.summaries.archivist import LATE_S, Archivist, hour_start_s
 from edge.summaries.filming import Script, film
 from tests.support.brokers import wait_until

@@ -10,7 +10,8 @@ from common.pictures import encode_preview
 from common.settings import EdgeSettings
 from edge.store.database import migrate, open_store
 from edge.store.moments import MomentRow, count_moments, read_moments
-from edge.summaries.archive import DAY_S, picture_file
+from edge.store.tallies import DAY_S
+from edge.summaries.archive import picture_file
 from edge.summaries.editing import edit
 from edge.summaries.filming import FPS, Script, film
 from tests.support.scenes import with_figure, yard
