@@ -17,10 +17,13 @@ def convincing(found: Detections) -> Mask:
 
     A detector whose scores run high gives them to posts, shop dummies and parts of a crowd too.
     The bar for people rises with the detector's own: from 0.8 to 0.93, but from 0.4 only to 0.5.
+    If nobody passes it the light may be poor, and it is safer to believe what there is.
     """
     sure = found.sure_score
-    for_people = sure + (1 - sure) * sure**2
-    return found.scores > np.where(found.classes == _PERSON, for_people, sure)
+    people, bar = found.classes == _PERSON, sure + (1 - sure) * sure**2
+    if not (found.scores[people] > bar).any():
+        return found.scores > sure
+    return found.scores > np.where(people, bar, sure)
 
 
 def alone(boxes: Floats) -> Mask:

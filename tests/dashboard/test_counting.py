@@ -117,7 +117,7 @@ def test_a_finger_draws_a_zone_and_moves_a_corner(system, browser):
         page.get_by_label("Name of the zone").fill("a/# 入口")
         save(page)
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-        page.get_by_role("link", name="Back to the camera").tap()
+        page.get_by_role("link", name="Back to the camera").click()
         expect(page.get_by_role("row", name="a/# 入口 1 inside now")).to_be_visible()
     (zone,) = read_layout(system.store, CAMERA).zones
     assert zone.corners == near((0.1, 0.3), (0.7, 0.1), (0.9, 0.9), (0.1, 0.9))

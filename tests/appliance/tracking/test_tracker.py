@@ -108,12 +108,14 @@ def test_any_picture_size_and_degenerate_boxes_are_tracked(size):
     assert overlap(events[6], (0, 0, *size)) > 0.9
 
 
-def test_a_doubtful_person_is_believed_only_when_walking():
+@pytest.mark.parametrize(("best_score", "believed"), [(0.99, 2), (0.85, 3)])
+def test_beside_a_surer_person_a_doubtful_one_must_walk(best_score, believed):
     post, path = (250, 20, 290, 100), walker(40, 40, top=120)
-    frames, detections = scene(lambda t: {0: path(t), 1: post}, 30)
-    doubtful = {n: people(*found.boxes, score=0.85) for n, found in detections.items()}
+    frames, detections = scene(lambda t: {0: path(t), 1: post, 2: (150, 10, 190, 90)}, 30)
+    scores = np.array([0.85, 0.85, best_score])
+    doubtful = {n: replace(found, scores=scores) for n, found in detections.items()}
     events = handled(frames, doubtful, policy="interval:10", delay_s=0.2)
-    assert len(events[30].tracks) == 1
+    assert len(events[30].tracks) == believed
     assert overlap(events[30], path(29 / 20)) > 0.75
 
 
