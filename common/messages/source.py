@@ -30,7 +30,7 @@ def _no_file(address: str) -> str:
 
 
 Address = Annotated[str, Field(max_length=1024), AfterValidator(_no_file)]
-Rate = Annotated[float, Field(ge=0.1, le=240)]
+Rate = Annotated[float, Field(ge=0.25, le=240)]
 
 
 class ChangeSource(CameraMessage):

@@ -62,7 +62,7 @@ class CameraSettings(DaemonSettings):
         description="A stream's address, a camera device, a video file or a folder of images.",
     )
     fps: float | None = Field(
-        None, gt=0, le=240, description="The most frames a second to take from the source."
+        None, ge=0.25, le=240, description="The most frames a second to take from the source."
     )
     crop: tuple[float, float, float, float] | None = Field(
         None, description="The part to watch: left, top, right and bottom, as fractions."

@@ -66,6 +66,9 @@ def remove_camera(name: str) -> None:
     service = services.camera_service(instance)
     services.systemctl("disable", "--now", services=[service])
     shutil.rmtree(service.file.parent)
+    # A source set on the dashboard may hold a password. Unconfirmed counts stay, beside it.
+    for source in Path("/var/lib/tandem-camera", instance).rglob("source.json"):
+        source.unlink()
 
 
 def _edge(wishes: Wishes) -> None:

@@ -58,7 +58,7 @@ class Bench:
 
     def is_eager(self):
         self.part.admit(FRAMES[0])
-        return self.camera.policy.wants_keyframe(State(since_keyframe_s=1))
+        return self.camera.policy.wants_keyframe(State(since_keyframe_s=0.1))
 
     def play(self, frames):
         for frame in frames:

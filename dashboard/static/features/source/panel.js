@@ -9,7 +9,7 @@ const STATES = { applied: ["Applied", "good"], pending: ["Trying", "warn"], refu
 export default function addSource({ name, addPanel, onCamera }) {
   const [state, refusal, inUse] = [badge(), notice(), el("code.address")];
   const address = el("input", { name: "address", type: "password", autocomplete: "new-password", placeholder: "Unchanged" });
-  const rate = el("input", { name: "fps", type: "number", step: "any", min: 0.1, max: 240, placeholder: "All" });
+  const rate = el("input", { name: "fps", type: "number", step: "any", min: 0.25, max: 240, placeholder: "All" });
   const reveal = el("input", { type: "checkbox", onchange: () => (address.type = reveal.checked ? "text" : "password") });
   const reset = button("Use the camera's own settings", async () => show(await api.delete("/api/camera/source", { name })));
   let rateEdited = false;
