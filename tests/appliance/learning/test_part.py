@@ -154,7 +154,10 @@ def test_frames_go_on_while_a_lesson_is_stuck(monkeypatch):
     assert [message.round for message in bench.sent if isinstance(message, LocalWeights)] == [5]
 
 
-def test_an_individual_camera_learns_alone_unless_it_must_stand_still():
+def test_an_individual_camera_learns_alone_unless_it_must_stand_still(tmp_path, monkeypatch):
+    # Lessons fade towards the shipped policy, so that one must be eager too.
+    monkeypatch.setattr(learning, "SHIPPED_POLICY", tmp_path / "shipped.onnx")
+    learning.SHIPPED_POLICY.write_bytes(EAGER)
     with started("individual") as bench:
         bench.assign(2, EAGER, explores=False)
         bench.play(FRAMES)
