@@ -52,6 +52,7 @@ def check_broker(broker: BrokerSettings) -> Iterator[Finding]:
         mend = (
             "On the edge, see `systemctl status tandem-broker`, and that its firewall lets in "
             f"TCP port {broker.port} and UDP port 5353."
+            " If the edge's keys were replaced, join again with a new code."
         )
         yield found(
             Verdict.FAULT, f"cannot reach {broker.address}: {error.strerror or error}", mend

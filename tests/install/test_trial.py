@@ -335,7 +335,8 @@ def test_a_camera_needs_a_new_code_for_a_new_authority(site):
     pi = site.pi
     pi("systemctl stop tandem-{broker,edge,dashboard}; rm -r /var/lib/tandem/keys")
     pi(f"{INSTALL} edge")
-    assert "another site" in pi.refusal("tandem doctor")
+    # The edge has moved, and mDNS finds it only by the pinned authority, so it is out of reach.
+    assert "a new code" in pi.refusal("tandem doctor")
     pi(f"{INSTALL} camera --join {site.invite(GATE)} --source /srv/walker.mp4")
     site.see_frames(GATE)
 
