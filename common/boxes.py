@@ -40,7 +40,7 @@ class Detections:
         return self[self.scores > self.sure_score]
 
     def of_classes(self, ids: Collection[int]) -> Self:
-        return self[np.isin(self.classes, list(ids))]
+        return self[np.array([each in ids for each in self.classes.tolist()], bool)]
 
     def scaled(self, x: float, y: float) -> Self:
         return replace(self, boxes=self.boxes * np.array([x, y, x, y], np.float32))

@@ -158,7 +158,7 @@ class Link:
 
 
 def new_client(
-    broker: BrokerSettings, on_connected: Callable[[], None], *, resends: bool = True
+    broker: BrokerSettings, on_connected: Callable[[], object], *, resends: bool = True
 ) -> Client:
     """A client for `broker`, not yet started, that keeps reconnecting and logs its troubles.
 

@@ -1,6 +1,7 @@
 """Runs the dashboard under gunicorn, with the one worker that Socket.IO allows."""
 
 import logging
+import os
 import socket
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from gunicorn.app.base import BaseApplication
 
 from common.discovery import is_loopback
 from common.errors import TandemError
+from common.interpreter import tune_for_latency
 from common.logs import LogBudget
 from common.settings import DashboardSettings
 from common.watchdog import FEEDING_GAP_S, Watchdog
@@ -25,11 +27,13 @@ from edge.trust.keys import Keys
 log = logging.getLogger(__name__)
 
 REQUEST_THREADS = 16
+NICENESS = 5  # answers to cameras go before pages
 
 
 def serve(settings: DashboardSettings) -> None:
     certificate = _certificate(settings)
     _wait_for_tables(settings)
+    os.nice(NICENESS)
     _Server(settings, _listen(settings), certificate).run()
 
 
@@ -65,6 +69,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         app = create_app(site, find_features())
         site.every(FEEDING_GAP_S, self._watchdog.feed)
         site.start()
+        tune_for_latency()
         return app
 
 

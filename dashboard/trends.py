@@ -21,9 +21,8 @@ class Trend:
         place = number % self._length
         if self._bins[place] != number:
             self._bins[place], self._sums[place], self._counts[place] = number, 0, 0
-        row = np.array(values, float)  # None becomes NaN
-        self._sums[place] += np.nan_to_num(row)
-        self._counts[place] += ~np.isnan(row)
+        self._sums[place] += [value or 0 for value in values]
+        self._counts[place] += [value is not None for value in values]
 
     def read(self, now_s: float) -> tuple[Floats, Floats]:
         """When each finished bin began, oldest first, and its row of means."""

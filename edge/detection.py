@@ -17,12 +17,14 @@ from common.parts import Handlers, Part
 from common.recent import Recent
 from common.topics import MAX_CAMERAS
 from edge.queue import Dropped, FairQueue
-from edge.workers import LocalWorker, RemoteWorker, Worker
+from edge.workers import LANES, LocalWorker, RemoteWorker, Task, Worker
 
 log = logging.getLogger(__name__)
 
 MAX_REMOTE_WORKERS = 64
 FORGET_WORKER_S = 3600.0
+# With this much work waiting, a late answer costs more accuracy than a coarser one.
+HURRY_S = 0.25
 
 Listener = Callable[[Keyframe, KeyframeAnswer], None]
 
@@ -43,10 +45,10 @@ class _Job:
 
 @dataclass
 class _Desk:
-    """A worker, with its job and its record."""
+    """A worker, with its jobs and its record."""
 
     worker: Worker
-    job: _Job | None = None
+    jobs: list[_Job] = field(default_factory=list)
     answered: int = 0
     last_job_s: float = 0
     jobs_s: Recent = field(default_factory=Recent)
@@ -80,7 +82,7 @@ class Detection(Part):
         self._desks: dict[str | None, _Desk] = {None: _Desk(worker)}
         self._remote: dict[str, RemoteWorker] = {}
         self._newest_frame: dict[tuple[str, str], int] = {}  # by camera and session
-        self._answered = self._reassigned = self._bad_boxes = 0
+        self._answered = self._hurried = self._reassigned = self._bad_boxes = 0
         self._dropped: Counter[str] = Counter()
         self._detection_s = Recent()
 
@@ -90,7 +92,7 @@ class Detection(Part):
     def tick(self, now_s: float) -> None:
         for name, remote in list(self._remote.items()):
             remote.check(now_s)
-            if now_s - remote.heard_s > FORGET_WORKER_S and not self._desks[name].job:
+            if now_s - remote.heard_s > FORGET_WORKER_S and not self._desks[name].jobs:
                 del self._remote[name], self._desks[name]
         self._serve(now_s)
 
@@ -102,6 +104,7 @@ class Detection(Part):
             "queue_length": len(self._queue),
             "queue_capacity": self._queue.capacity,
             "answered": self._answered,
+            "hurried": self._hurried,
             "reassigned": self._reassigned,
             "dropped": self._dropped,
             "bad_boxes": self._bad_boxes,
@@ -115,17 +118,27 @@ class Detection(Part):
 
     def _serve(self, now_s: float) -> None:
         for desk in self._desks.values():
-            if (job := desk.job) and job.finding.done():
-                desk.job = None
+            for job in [job for job in desk.jobs if job.finding.done()]:
+                desk.jobs.remove(job)
                 self._finish(desk, job, now_s)
         self._refuse_all(self._queue.expire(now_s), now_s)
         # The quickest first, so a slow machine takes only what the others have no time for.
         for desk in sorted(self._desks.values(), key=lambda desk: desk.last_job_s):
-            if not desk.job and desk.worker.is_ready(now_s) and (waiting := self._queue.take()):
-                keyframe = waiting.item.keyframe
-                finding = desk.worker.submit(keyframe.tail, keyframe.class_ids, now_s)
-                finding.add_done_callback(lambda _: self._link.wake())
-                desk.job = _Job(waiting.item, now_s, finding)
+            if not desk.jobs and desk.worker.is_ready(now_s) and (waiting := self._queue.take()):
+                self._start(desk, waiting.item, now_s, hurried=self._is_behind(desk))
+        own = self._desks[None]
+        if len(own.jobs) < LANES and self._is_behind(own) and (waiting := self._queue.take()):
+            self._start(own, waiting.item, now_s, hurried=True)
+
+    def _is_behind(self, desk: _Desk) -> bool:
+        return len(self._queue) * desk.last_job_s / len(self._desks) > HURRY_S
+
+    def _start(self, desk: _Desk, ticket: Ticket, now_s: float, *, hurried: bool) -> None:
+        self._hurried += hurried
+        task = Task(ticket.keyframe.tail, ticket.keyframe.class_ids, hurried)
+        finding = desk.worker.submit(task, now_s)
+        finding.add_done_callback(lambda _: self._link.wake())
+        desk.jobs.append(_Job(ticket, now_s, finding))
 
     def _hear(self, status: WorkerStatus, at_s: float) -> None:
         name = status.worker

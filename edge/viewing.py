@@ -13,6 +13,8 @@ from common.messages.viewing import LEASE_S, Detected, Watch
 from common.parts import Handlers, Part
 from common.topics import MAX_CAMERAS
 
+SWEEP_EVERY_S = 0.1
+
 
 class Viewing(Part):
     def __init__(self, link: Link) -> None:
@@ -20,11 +22,15 @@ class Viewing(Part):
         self._heard: dict[str, tuple[CameraStatus, float]] = {}
         self._last: dict[str, Detected] = {}
         self._lease_ends_s: dict[str, float] = {}
+        self._sweep_due_s = 0.0
 
     def handlers(self) -> Handlers:
         return {Watch: self._renew, CameraStatus: self._hear}
 
     def tick(self, now_s: float) -> None:
+        if now_s < self._sweep_due_s:
+            return
+        self._sweep_due_s = now_s + SWEEP_EVERY_S
         self._lease_ends_s = {
             camera: end_s for camera, end_s in self._lease_ends_s.items() if end_s > now_s
         }

@@ -8,7 +8,7 @@ from common.link import Link
 from common.messages.workers import Finding, Job, JobDone, WorkerStatus
 from common.parts import Handlers, Part
 from edge.daemon import EdgeDaemon
-from edge.workers import LocalWorker
+from edge.workers import LocalWorker, Task
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Jobs(Part):
 
     def _start(self, job: Job, at_s: float) -> None:
         if self._job is None:
-            finding = self._worker.submit(job.tail, job.class_ids, at_s)
+            finding = self._worker.submit(Task(job.tail, job.class_ids, job.hurried), at_s)
             finding.add_done_callback(lambda _: self._link.wake())
             self._job = job.id, finding
 

@@ -1,12 +1,11 @@
-"""Detectors, each at work on one keyframe at a time: in this process, or on another machine."""
+"""Detectors at work on keyframes: in this process, or on another machine."""
 
 import logging
 import math
 import secrets
 import time
-from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,9 +17,11 @@ from common.messages.boxes import pack_boxes
 from common.messages.status import HEARTBEAT_S
 from common.messages.workers import Finding, Job, JobDone, WorkerStatus
 from common.pictures import decode_picture
+from models.pictures import size_of
 
 log = logging.getLogger(__name__)
 
+LANES = 2  # one detection leaves cores idle between its layers, which a second can use
 PATIENCE_S = 3 * HEARTBEAT_S
 LONGEST_JOB_S = 5.0  # no camera waits longer
 REST_S = 5.0  # a detector that fails at once would otherwise be ready for every keyframe
@@ -30,7 +31,13 @@ class Detects(Protocol):
     name: str
     provider: str
 
-    def detect(self, image: Image) -> Detections: ...
+    def detect(self, image: Image, hurried: bool = False) -> Detections: ...
+
+
+class Task(NamedTuple):
+    jpeg: bytes
+    class_ids: tuple[int, ...]
+    hurried: bool = False
 
 
 class WorkerLostError(TandemError):
@@ -45,31 +52,31 @@ class LocalWorker:
     def __init__(self, detector: Detects) -> None:
         self.detector, self.provider = detector.name, detector.provider
         self._detect = detector.detect
-        self._thread = ThreadPoolExecutor(1, "detector")
+        self._threads = ThreadPoolExecutor(LANES, "detector")
 
     def is_up(self, now_s: float) -> bool:
         return True
 
     is_ready = is_up
 
-    def submit(self, jpeg: bytes, class_ids: tuple[int, ...], now_s: float) -> Future[Finding]:
-        return self._thread.submit(self._find, jpeg, class_ids)
+    def submit(self, task: Task, now_s: float) -> Future[Finding]:
+        return self._threads.submit(self._find, task)
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False)
+        self._threads.shutdown(wait=False)
 
-    def _find(self, jpeg: bytes, class_ids: Collection[int]) -> Finding:
+    def _find(self, task: Task) -> Finding:
         start_s, image = time.monotonic(), None
         try:
-            image = decode_picture(jpeg)
-            found = self._detect(image)
+            image = decode_picture(task.jpeg)
+            found = self._detect(image, task.hurried)
             # Dropping only those boxes would turn a broken detector into "nothing there".
             if not (np.isfinite(found.boxes).all() and np.isfinite(found.scores).all()):
                 raise TandemError("it returned numbers that are not finite")
             left, top, right, bottom = found.boxes.T
             good = found[(right > left) & (bottom > top)].of_classes(CLASS_NAMES)
             return Finding(
-                boxes=pack_boxes(good.of_classes(class_ids), (image.shape[1], image.shape[0])),
+                boxes=pack_boxes(good.of_classes(task.class_ids), size_of(image)),
                 sure_score=found.sure_score,
                 bad_boxes=len(found) - len(good),
                 detection_s=time.monotonic() - start_s,
@@ -102,8 +109,14 @@ class RemoteWorker:
     def is_ready(self, now_s: float) -> bool:
         return self._is_free and self.is_up(now_s) and now_s >= self._rests_until_s
 
-    def submit(self, jpeg: bytes, class_ids: tuple[int, ...], now_s: float) -> Future[Finding]:
-        job = Job(worker=self.name, id=secrets.token_hex(8), class_ids=class_ids, tail=jpeg)
+    def submit(self, task: Task, now_s: float) -> Future[Finding]:
+        job = Job(
+            worker=self.name,
+            id=secrets.token_hex(8),
+            class_ids=task.class_ids,
+            hurried=task.hurried,
+            tail=task.jpeg,
+        )
         finding: Future[Finding] = Future()
         self._job, self._is_free = (job.id, finding), False
         self._sent_s = self._vouched_s = now_s

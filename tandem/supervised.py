@@ -39,6 +39,9 @@ def camera_state(daemon: "CameraDaemon") -> str | None:
 
 def run(daemon: Kind, state: Callable[[Kind], str | None] = link_state) -> NoReturn:
     """Turn for ever. While `state` gives None, the watchdog goes unfed."""
+    from common.interpreter import tune_for_latency  # numpy would slow `tandem --help`
+
+    tune_for_latency()
     watchdog = Watchdog()
     while True:
         daemon.turn()

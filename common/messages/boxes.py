@@ -27,12 +27,13 @@ Boxes = Annotated[tuple[Box, ...], Field(max_length=MAX_BOXES)]
 
 def pack_boxes(found: Detections | Tracks, size: tuple[int, int]) -> tuple[Box, ...]:
     """The best-scoring boxes of a picture of `size`, cut at its border."""
-    edges = (found.boxes.astype(float) / np.tile(size, 2)).clip(0, 1).round(5).tolist()
+    edges = (found.boxes.astype(float) / (*size, *size)).clip(0, 1).round(5).tolist()
     scores = found.scores.astype(float).clip(0, 1).round(4).tolist()
+    classes = found.classes.tolist()
     ids = found.ids.tolist() if isinstance(found, Tracks) else [None] * len(found)
     return tuple(
-        Box(edges=edges[row], score=scores[row], class_id=int(found.classes[row]), id=ids[row])
-        for row in np.argsort(-found.scores, kind="stable")[:MAX_BOXES]
+        Box(edges=edges[row], score=scores[row], class_id=classes[row], id=ids[row])
+        for row in sorted(range(len(found)), key=lambda row: -scores[row])[:MAX_BOXES]
     )
 
 

@@ -38,6 +38,8 @@ class ForgetCamera(CameraMessage):
 
 def overridden(controls: Controls, values: Mapping[str, JsonValue]) -> Controls:
     """`controls` with `values` in place of its own, or a `TandemError` that says why not."""
+    if not values:
+        return controls
     try:
         return Controls.model_validate({**controls.model_dump(), **values})
     except ValidationError as error:

@@ -103,6 +103,7 @@ class EdgeStatus(Message):
     queue_length: Count = 0
     queue_capacity: Count = 0
     answered: Count = 0
+    hurried: Count = 0  # keyframes for which a detector was asked to be quick, as others waited
     reassigned: Count = 0  # keyframes taken back from a worker
     dropped: dict[str, Count] = Field(default_factory=dict)  # keyframes, by cause
     bad_messages: Count = 0

@@ -50,6 +50,7 @@ class Job(WorkerMessage):
 
     id: JobId
     class_ids: tuple[int, ...] = Field(max_length=100)
+    hurried: bool = False
 
 
 class JobDone(WorkerMessage):

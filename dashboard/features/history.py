@@ -59,8 +59,9 @@ class Recorder:
             if status.camera not in self._fleet.heard_names():  # one camera too many
                 return
             self._trends[status.camera] = _new_trends()
+        values = [getattr(status, measure) for measure in MEASURES]
         for trend in self._trends[status.camera].values():
-            trend.add(time.monotonic(), [getattr(status, measure) for measure in MEASURES])
+            trend.add(time.monotonic(), values)
 
 
 @feature.route("GET", "/api/camera/history")

@@ -31,6 +31,7 @@ CAMERA_FIELDS = {
 EDGE_FIELDS = {
     "answered": ("answers_total", "Keyframes answered."),
     "bad_messages": ("bad_messages_total", "Malformed messages that were dropped."),
+    "hurried": ("hurried_total", "Keyframes detected in a hurry, as others waited."),
     "reassigned": ("reassigned_total", "Keyframes taken back from a worker."),
     "bad_boxes": ("bad_boxes_total", "Unusable boxes from the detector."),
     "queue_length": ("queue_length", "Keyframes waiting for the detector."),

@@ -16,9 +16,9 @@ class CameraRow(Base):
 
 def known_cameras(store: Engine) -> dict[str, dict[str, JsonValue]]:
     """Each camera's overrides, by its name."""
-    with Session(store) as session:
-        rows = session.scalars(select(CameraRow).order_by(CameraRow.name))
-        return {row.name: row.overrides for row in rows}
+    with store.connect() as connection:
+        query = select(CameraRow.name, CameraRow.overrides).order_by(CameraRow.name)
+        return dict(connection.execute(query).all())
 
 
 def save_camera(store: Engine, name: str, overrides: dict[str, JsonValue]) -> None:

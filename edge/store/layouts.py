@@ -26,9 +26,9 @@ class LayoutRow(Base):
 
 def cameras_that_count(store: Engine) -> set[str]:
     """Those with a line or a zone, which must look at every frame."""
-    with Session(store) as session:
-        rows = session.scalars(select(LayoutRow))
-        return {row.camera for row in rows if row.shapes.get("lines") or row.shapes.get("zones")}
+    with store.connect() as connection:
+        rows = connection.execute(select(LayoutRow.camera, LayoutRow.shapes)).all()
+    return {camera for camera, shapes in rows if shapes.get("lines") or shapes.get("zones")}
 
 
 def read_order(store: Engine, camera: str) -> LayoutOrder:

@@ -127,12 +127,14 @@ def assign(store: Engine, counting: Collection[str]) -> dict[str, tuple[int, str
     """Each camera's version and its digest: the live one, unless the camera counts."""
     with Session(store) as session, session.begin():
         live = session.get_one(Steering, 1).live
-        held = {holding.camera: holding for holding in session.scalars(select(Holding))}
-        for camera in session.scalars(select(CameraRow.name)).all():
-            if camera not in held:
-                session.add(Holding(camera=camera, assigned=live))
-            elif camera not in counting:
-                held[camera].assigned = live
+        behind = (
+            select(CameraRow.name, Holding.assigned)
+            .outerjoin(Holding, Holding.camera == CameraRow.name)
+            .where(Holding.assigned.is_distinct_from(live))
+        )
+        for camera, assigned in session.execute(behind).all():
+            if assigned is None or camera not in counting:
+                session.merge(Holding(camera=camera, assigned=live))
         rows = session.execute(select(Holding.camera, Version.id, Version.digest).join(Version))
         return {camera: (version, digest) for camera, version, digest in rows}
 

@@ -43,8 +43,8 @@ def boot_offset_s(store: Engine, camera: str, boot: str) -> float | None:
 def store_report(store: Engine, report: Report, offset_s: float) -> Stored:
     """`offset_s` places the clock of the boot that sent the report."""
     with Session(store) as session, session.begin():
-        session.merge(BootRow(camera=report.camera, boot=report.sent_boot, offset_s=offset_s))
-        filing = _Filing(session, report, offset_s)
+        sender = BootRow(camera=report.camera, boot=report.sent_boot, offset_s=offset_s)
+        filing = _Filing(session, report, session.merge(sender))
         for entry in report.entries:
             if entry.number > filing.run.through:
                 filing.run.through = entry.number
@@ -53,7 +53,7 @@ def store_report(store: Engine, report: Report, offset_s: float) -> Stored:
 
 
 class _Filing:
-    def __init__(self, session: Session, report: Report, sender_offset_s: float) -> None:
+    def __init__(self, session: Session, report: Report, sender: BootRow) -> None:
         self._session, self._camera = session, report.camera
         self._shapes = CameraShapes(session, report.camera)
         self._additions = Additions()
@@ -63,9 +63,9 @@ class _Filing:
 
         boot = session.get(BootRow, (report.camera, report.boot))
         self._offset_s = boot.offset_s if boot else None
-        self._sent_s = report.sent_s + sender_offset_s
+        self._sent_s = report.sent_s + sender.offset_s
         # A monotonic clock starts at its boot, and all of an earlier boot lies before that.
-        booted_s = min(max(sender_offset_s, 0), self._sent_s)
+        booted_s = min(max(sender.offset_s, 0), self._sent_s)
         self._latest_possible_s = self._sent_s if report.boot == report.sent_boot else booted_s
 
         run = select(RunRow).filter_by(camera=report.camera, session=report.session)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from sqlalchemy import JSON, ColumnElement, Engine, String, UniqueConstraint, select
@@ -45,8 +46,11 @@ class CameraShapes:
 
     def __init__(self, session: Session, camera: str) -> None:
         self._session, self._camera = session, camera
-        rows = session.scalars(select(ShapeRow).filter_by(camera=camera))
-        self._rows = {(row.kind, row.name): row for row in rows}
+
+    @cached_property
+    def _rows(self) -> dict[tuple[ShapeKind, str], ShapeRow]:
+        rows = self._session.scalars(select(ShapeRow).filter_by(camera=self._camera))
+        return {(row.kind, row.name): row for row in rows}
 
     def get(self, kind: ShapeKind, name: str) -> ShapeRow:
         """It is made if missing: a camera may report by a layout that this store never had."""

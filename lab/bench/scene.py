@@ -54,7 +54,7 @@ class WalkerFinder:
 
     name, provider = "walker finder", "none"
 
-    def detect(self, image: Image) -> Detections:
+    def detect(self, image: Image, hurried: bool = False) -> Detections:
         time.sleep(USUAL_ROUND_TRIP_S)
         red = (image[..., 2] > 150).astype(np.uint8)
         blobs = cv2.connectedComponentsWithStats(red)[2][1:].astype(np.float32)

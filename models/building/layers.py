@@ -82,8 +82,12 @@ class Int8Layers(FloatLayers):
         ).astype(np.float32)
         whole_weight = _round_kernels(weight / steps[:, None, None, None], self._largest_weight)
         whole_bias = np.rint(bias / (scale * steps)).astype(np.int32)
+        geometry = _geometry(weight, stride)
+        if weight.shape[1:] == (4, 7, 7) and stride == 2:
+            x, whole_weight = _fold_stem(self.graph, x, whole_weight)
+            geometry = {"kernel_shape": [4, 4], "pads": [2, 2, 1, 1]}
         operands = [x, scale, zero, whole_weight, steps, np.zeros(len(steps), np.int8)]
-        return self._rounded(name, "QLinearConv", operands, whole_bias, **_geometry(weight, stride))
+        return self._rounded(name, "QLinearConv", operands, whole_bias, **geometry)
 
     def add_relu(self, name: str, first: Tensor, second: Tensor) -> Tensor:
         operands = [first, *self._grids[first], second, *self._grids[second]]
@@ -116,6 +120,20 @@ class Int8Layers(FloatLayers):
 def _geometry(weight: Array, stride: int) -> dict[str, list[int]]:
     side = weight.shape[-1]
     return {"kernel_shape": [side] * 2, "strides": [stride] * 2, "pads": [side // 2] * 4}
+
+
+def _fold_stem(graph: Graph, image: Tensor, weight: Array) -> tuple[Tensor, Array]:
+    """Make each 2x2 pixels one of 16 channels, and a ResNet's first kernels 4x4 to match.
+
+    The sums are the same, in half the time: INT8 kernels are slow on few channels.
+    The picture's sides must be even.
+    """
+    pixels = graph("Transpose", image, perm=[0, 2, 3, 1])
+    pairs = graph("Reshape", pixels, np.array([0, 0, -1, 8]))
+    rows = [graph("Slice", pairs, *np.array([[first], [2**31], [1], [2]])) for first in (0, 1)]
+    folded = graph("Transpose", graph("Concat", *rows, axis=3), perm=[0, 3, 1, 2])
+    padded = np.pad(weight, [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(-1, 4, 4, 2, 4, 2)
+    return folded, padded.transpose(0, 3, 5, 1, 2, 4).reshape(-1, 16, 4, 4)
 
 
 def _round_kernels(weight: Array, largest: int) -> Array:

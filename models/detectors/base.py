@@ -28,9 +28,10 @@ class Detector(ABC):
         self.provider: str = session.get_providers()[0]
         self._session = session
 
-    def detect(self, image: Image) -> Detections:
+    def detect(self, image: Image, hurried: bool = False) -> Detections:
         """The objects in a BGR picture of any size, in its pixels, best first."""
-        found = Detections(*self._propose(image), self.sure_score)
+        propose = self._propose_hurriedly if hurried else self._propose
+        found = Detections(*propose(image), self.sure_score)
         if not (np.isfinite(found.boxes).all() and np.isfinite(found.scores).all()):
             # Dropping such boxes would pass a broken model off as an empty scene.
             raise TandemError(f"the detector {self.name} answered with NaN or infinity")
@@ -43,6 +44,10 @@ class Detector(ABC):
     @abstractmethod
     def _propose(self, image: Image) -> tuple[Floats, Floats, Ints]:
         """The model's boxes, as fractions of the picture's sides, their scores and COCO ids."""
+
+    def _propose_hurriedly(self, image: Image) -> tuple[Floats, Floats, Ints]:
+        """Sooner and a little less well, if the model has a way."""
+        return self._propose(image)
 
 
 def from_centres(boxes: Floats) -> Floats:

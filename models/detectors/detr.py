@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from models.runtime import Session
 
 CELL = 32  # the side, in pixels, of what the backbone sums up in one feature
 BUDGET_CELLS = 32 * 18  # 1024x576; fewer is faster, but starts to lose people
+HURRIED_CELLS = 24 * 14  # under this, accuracy falls steeply
 
 
-def budget_size(size: Size) -> Size:
+def budget_size(size: Size, cells: int = BUDGET_CELLS) -> Size:
     """About the same number of whole cells for any shape, so every keyframe costs the same."""
-    scale = CELL * math.sqrt(BUDGET_CELLS / math.prod(size))
-    return scaled_size(size, min(scale, CELL * BUDGET_CELLS / max(size)), CELL)
+    scale = CELL * math.sqrt(cells / math.prod(size))
+    return scaled_size(size, min(scale, CELL * cells / max(size)), CELL)
 
 
 class Detr(Detector):
@@ -36,7 +37,12 @@ class Detr(Detector):
         self._input_size = input_size
 
     def _propose(self, image: Image) -> tuple[Floats, Floats, Ints]:
-        inputs = detr_inputs(image, self._input_size)
+        return self._run(detr_inputs(image, self._input_size))
+
+    def _propose_hurriedly(self, image: Image) -> tuple[Floats, Floats, Ints]:
+        return self._run(detr_inputs(image, partial(budget_size, cells=HURRIED_CELLS)))
+
+    def _run(self, inputs: dict[str, Any]) -> tuple[Floats, Floats, Ints]:
         (chances,), (boxes,) = self._session.run(["chances", "boxes"], inputs)
         chances = chances[:, :-1]  # the last class is "no object"
         return from_centres(boxes), chances.max(axis=1), chances.argmax(axis=1)

@@ -33,9 +33,11 @@ class ScriptedDetector:
 
     def __init__(self):
         self.script = Queue()
+        self.hurries = []
         self.called = threading.Event()
 
-    def detect(self, _):
+    def detect(self, _, hurried):
+        self.hurries.append(hurried)
         self.called.set()
         rows = self.script.get(timeout=60)
         if isinstance(rows, Exception):

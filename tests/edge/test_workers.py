@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from common.messages.workers import Finding, JobDone, WorkerStatus
-from edge.workers import LONGEST_JOB_S, PATIENCE_S, REST_S, RemoteWorker
+from edge.workers import LONGEST_JOB_S, PATIENCE_S, REST_S, RemoteWorker, Task
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def busy():
         worker.check(at_s)
 
     beat(0)
-    finding = worker.submit(b"picture", (1,), 0)
+    finding = worker.submit(Task(b"picture", (1,)), 0)
     return SimpleNamespace(worker=worker, beat=beat, finding=finding, job=jobs[0].id)
 
 
@@ -43,6 +43,6 @@ def test_a_hung_detector_loses_its_job_and_gets_no_other_until_it_is_free(busy):
 
 def test_a_late_finding_is_not_taken_for_the_next_jobs(busy):
     busy.beat(LONGEST_JOB_S + 1)
-    second = busy.worker.submit(b"another", (1,), 20)
+    second = busy.worker.submit(Task(b"another", (1,)), 20)
     busy.worker.finish(JobDone(worker="attic", id=busy.job, finding=Finding()), 20)
     assert not second.done()
