@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -30,6 +31,7 @@ Kind = TypeVar("Kind", bound=CameraMessage)
 UPDATE_EVERY_S = 0.2
 READ_STORE_EVERY_S = 2.0
 COUNTS_LAST_S = 180.0
+REMEMBERED_SNAPSHOTS = 64
 
 
 @dataclass
@@ -38,8 +40,11 @@ class _Device:
     zones: tuple[str, ...] = ()
     layout_version: int | None = None  # the camera's, as those were read
     heard: dict[type, tuple[Any, float]] = field(default_factory=dict)
-    last_snapshot: tuple[str, int] = ("", 0)  # its session and number
-    pictured_view: object = None  # what `view` gave as that was sent
+    # Sessions and numbers. A camera numbers snapshots as it takes them, and sends them by event.
+    passed_on: deque[tuple[str, int]] = field(
+        default_factory=lambda: deque(maxlen=REMEMBERED_SNAPSHOTS)
+    )
+    pictured_view: object = None  # what `view` gave as the last of those was sent
     facts: Facts | None = None
     messages: dict[str, str] = field(default_factory=dict)
 
@@ -126,13 +131,13 @@ class Bridge(Part):
         device = self._devices.get(snapshot.camera)
         if device is None or (view := device.view(at_s)) is None:
             return
-        session, number = device.last_snapshot
-        is_repeated = snapshot.session == session and snapshot.number <= number
+        key = snapshot.session, snapshot.number
         # Read afresh: count-only mode holds from the moment that it is stored.
-        if is_repeated or read_preferences(self._store).count_only:
+        if key in device.passed_on or read_preferences(self._store).count_only:
             return
         if self._mirror.send_picture(self._topics.snapshot(digest(snapshot.camera)), snapshot.tail):
-            device.last_snapshot, device.pictured_view = (snapshot.session, snapshot.number), view
+            device.passed_on.append(key)
+            device.pictured_view = view
 
     def _obey(self, topic: str, text: str) -> None:
         *_, camera_id, price = topic.split("/")

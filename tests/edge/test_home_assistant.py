@@ -232,3 +232,23 @@ def test_snapshots_are_opt_in_never_retained_and_withdrawn(home):
         home.read_anew()
         home.expect({"Snapshot": "unavailable", "In view objects": "5"})
         assert not {b"picture", b"masked"} & set(home.reader.payloads.values())
+
+
+def test_each_snapshot_is_passed_on_once_in_whatever_order_it_comes(home):
+    box = Box(edges=(0, 0, 1, 1), score=1, class_id=3)
+    first, second, third = (
+        Snapshot(camera=NAME, session="s", number=number, event=event, box=box, tail=b"%d" % event)
+        for event, number in [(1, 7), (2, 4), (3, 5)]
+    )
+    pictures = []
+    home.reader.client.message_callback_add(
+        "tandem/home-assistant/+/snapshot/+", lambda _, __, got: pictures.append(got.payload)
+    )
+    with home.edge(snapshots=True):
+        for snapshot in first, second:
+            home.say(snapshot)
+            home.until(lambda tail=snapshot.tail: tail in pictures)
+        home.site.publish(first)  # its receipt was lost
+        home.say(third)
+        home.until(lambda: third.tail in pictures)
+    assert pictures == [b"1", b"2", b"3"]
