@@ -11,10 +11,13 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, ValidationError
+from sqlalchemy import Engine
 
 from common.errors import TandemError
 from common.settings import ServerSettings
 from edge.store import dumps
+from edge.store.database import migrate
+from edge.store.privacy import Hidden
 
 MANIFEST = "tandem-backup.json"
 MAX_SMALL_BYTES = 2**20  # of the manifest, and of a settings file
@@ -71,20 +74,38 @@ def check_backup(settings: ServerSettings, stream: IO[bytes]) -> dict[str, bytes
         }
 
 
-def restore_backup(settings: ServerSettings, stream: IO[bytes]) -> None:
-    """Replace the database and the data folder's contents. No daemon may be running."""
-    folder = settings.data_folder
+def restore_backup(settings: ServerSettings, stream: IO[bytes]) -> bool:
+    """Replace the database and the data folder's contents. No daemon may be running.
+
+    Privacy masks and count-only mode stay in force. False if they could not be read.
+    """
+    folder, hidden = settings.data_folder, _hidden_now(settings)
+
+    def keep_hidden(store: Engine) -> None:
+        if hidden:
+            migrate(store)
+            hidden.impose(store)
+
     with _reading(stream) as backup, TemporaryDirectory(dir=folder, prefix=".") as scratch:
         backup.extractall(scratch, [name for name in backup.namelist() if name.startswith("data/")])
         for path in Path(scratch).rglob("*"):
             path.chmod(0o700 if path.is_dir() else 0o600)
         with backup.open("database") as member:
-            dumps.load(settings, member)
+            dumps.load(settings, member, keep_hidden)
         for entry in _entries(settings):
             entry.rename(Path(scratch, f"old-{entry.name}"))
         for entry in Path(scratch).glob("data/*"):
             entry.rename(folder / entry.name)
     os.sync()
+    return hidden is not None
+
+
+def _hidden_now(settings: ServerSettings) -> Hidden | None:
+    try:
+        with dumps.opened(settings) as store:
+            return Hidden.read(store)
+    except (TandemError, ValueError):  # the latter from a damaged row
+        return None
 
 
 def _entries(settings: ServerSettings) -> list[Path]:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -13,11 +13,11 @@ from typing import IO
 
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Engine, inspect
+from sqlalchemy import URL, Engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 from common.errors import TandemError
-from common.files import replacing
+from common.files import replacing, sync
 from common.settings import ServerSettings
 from edge.store.database import open_store
 
@@ -36,7 +36,7 @@ def own_files(settings: ServerSettings) -> list[Path]:
 
 def revision(settings: ServerSettings) -> str | None:
     """The last migration that was applied."""
-    with _opened(settings) as store, store.connect() as connection:
+    with opened(settings) as store, store.connect() as connection:
         return MigrationContext.configure(connection).get_current_revision()
 
 
@@ -46,7 +46,7 @@ def known_revisions() -> set[str]:
 
 def dump(settings: ServerSettings, stream: IO[bytes]) -> None:
     """Write the database as it is at one moment. The edge may go on writing meanwhile."""
-    with _opened(settings) as store, TemporaryDirectory(dir=settings.data_folder, prefix=".") as at:
+    with opened(settings) as store, TemporaryDirectory(dir=settings.data_folder, prefix=".") as at:
         copy = Path(at, "copy")
         if store.dialect.name == "sqlite":
             _copy_sqlite(own_files(settings)[0], copy)
@@ -56,18 +56,26 @@ def dump(settings: ServerSettings, stream: IO[bytes]) -> None:
             shutil.copyfileobj(content, stream)
 
 
-def load(settings: ServerSettings, stream: IO[bytes]) -> None:
-    """Replace the database, wholly or not at all. No daemon may be running."""
+def load(
+    settings: ServerSettings, stream: IO[bytes], amend: Callable[[Engine], None] = lambda _: None
+) -> None:
+    """Replace the database, wholly or not at all. No daemon may be running.
+
+    `amend` changes the new one: SQLite's before it takes its place, and PostgreSQL's just after.
+    """
     if kind(settings) == "sqlite":
         file, *journals = own_files(settings)
-        with replacing(file) as draft, draft.open("wb") as content:
-            shutil.copyfileobj(stream, content)
-            content.flush()
-            os.fsync(content.fileno())
+        with replacing(file) as draft:
+            with draft.open("wb") as content:
+                shutil.copyfileobj(stream, content)
+            address = str(URL.create("sqlite", database=str(draft)))
+            with opened(settings.model_copy(update={"database": address})) as store:
+                amend(store)
+            sync(draft)  # before the old one loses its journals
             for journal in journals:
                 journal.unlink(missing_ok=True)
         return
-    with _opened(settings) as store, TemporaryFile(dir=settings.data_folder) as script:
+    with opened(settings) as store, TemporaryFile(dir=settings.data_folder) as script:
         for table in inspect(store).get_table_names():
             name = store.dialect.identifier_preparer.quote(table)
             script.write(f"DROP TABLE {name} CASCADE;\n".encode())
@@ -75,10 +83,12 @@ def load(settings: ServerSettings, stream: IO[bytes]) -> None:
         script.seek(0)
         options = "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-"
         _postgres(store, "psql", *options, stdin=script)
+        amend(store)
 
 
 @contextmanager
-def _opened(settings: ServerSettings) -> Iterator[Engine]:
+def opened(settings: ServerSettings) -> Iterator[Engine]:
+    """The store for one block, in which its failures become a `TandemError`."""
     store = open_store(settings)
     try:
         yield store

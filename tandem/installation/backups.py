@@ -35,7 +35,11 @@ def restore(file: Path, keep_copy: bool) -> None:
             services.systemctl("stop", services=SITE)
             if keep_copy:
                 _keep_copy()
-            work_as(EDGE, _restore, stream.fileno())
+            if not work_as(EDGE, _restore, stream.fileno()):
+                print(
+                    "The replaced database could not be read, so privacy masks and count-only "
+                    "mode are as they were at the backup. Check them on the dashboard."
+                )
             set_up_site()
         except BaseException:
             services.systemctl("start", "--no-block", services=SITE)
@@ -72,5 +76,5 @@ def _check(descriptor: int) -> dict[str, bytes]:
     return check_backup(site_settings(), inherited(descriptor, "rb"))
 
 
-def _restore(descriptor: int) -> None:
-    restore_backup(site_settings(), inherited(descriptor, "rb"))
+def _restore(descriptor: int) -> bool:
+    return restore_backup(site_settings(), inherited(descriptor, "rb"))

@@ -6,10 +6,18 @@ import pytest
 from sqlalchemy import inspect, text
 
 from common.errors import TandemError
+from common.layout import Layout, Line, Region
 from common.settings import ServerSettings
 from edge.backup import MANIFEST, check_backup, restore_backup, write_backup
 from edge.store import dumps
 from edge.store.database import migrate, open_store
+from edge.store.layouts import read_layout, revise_order
+from edge.store.preferences import change_preferences, read_preferences
+from edge.store.privacy import Hidden
+
+LINE = Line(name="gate", start=(0, 0), end=(1, 1))
+WINDOW = Region(name="window", corners=[(0, 0), (0.5, 0), (0.5, 0.5)])
+WIDER = Region(name="window", corners=[(0, 0), (1, 0), (1, 1)])
 
 
 @pytest.fixture
@@ -92,6 +100,53 @@ def test_a_damaged_database_gives_no_backup_but_can_be_restored_over(small, tmp_
     check_backup(settings, io.BytesIO(backup))
     restore_backup(settings, io.BytesIO(backup))
     write_backup(settings, io.BytesIO(), [])
+    assert dumps.revision(settings) == revision
+
+
+@pytest.mark.parametrize("count_only_now", [True, False])
+def test_a_restore_uncovers_nothing(settings, store, count_only_now):
+    masked = Layout(privacy_masks=[WINDOW])
+    then = {"drawn": Layout(lines=[LINE]), "widened": masked, "bared": masked}
+    now = {"drawn": masked, "widened": Layout(privacy_masks=[WIDER]), "bared": Layout()}
+    now["joined"] = masked
+    for camera, layout in then.items():
+        revise_order(store, camera, layout=layout)
+    change_preferences(store, {"count_only": not count_only_now})
+    write_backup(settings, stream := io.BytesIO(), [])
+    for camera, layout in now.items():
+        revise_order(store, camera, layout=layout)
+    change_preferences(store, {"count_only": count_only_now})
+    store.dispose()
+
+    assert restore_backup(settings, stream)
+    assert read_preferences(store).count_only
+    assert {camera: read_layout(store, camera) for camera in now} == now | {
+        "drawn": Layout(lines=[LINE], privacy_masks=[WINDOW]),
+        "bared": masked,
+    }
+
+
+def test_a_restore_that_cannot_keep_the_masks_replaces_nothing(small, monkeypatch):
+    settings, backup = small
+    with dumps.opened(settings) as store:
+        revise_order(store, "yard", layout=Layout(privacy_masks=[WINDOW]))
+
+    def fill_the_disk(*_):
+        raise OSError("no space left")
+
+    monkeypatch.setattr(Hidden, "impose", fill_the_disk)
+    with pytest.raises(OSError, match="no space"):
+        restore_backup(settings, io.BytesIO(backup))
+    with dumps.opened(settings) as store:
+        assert read_layout(store, "yard").privacy_masks == (WINDOW,)
+
+
+@pytest.mark.parametrize("content", [b"", b"not a database" * 99], ids=["empty", "garbled"])
+def test_a_restore_over_an_unreadable_database_says_that_it_kept_nothing(small, tmp_path, content):
+    settings, backup = small
+    revision = dumps.revision(settings)
+    (tmp_path / "tandem.db").write_bytes(content)
+    assert not restore_backup(settings, io.BytesIO(backup))
     assert dumps.revision(settings) == revision
 
 
