@@ -1,9 +1,8 @@
 """Every method on every clip, and the tables that sum it up."""
 
 import json
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +15,7 @@ from lab.bench.tracking import CEILING, HOLD, OURS, PAPER, POLICY
 from lab.bench.uplink import Weights, weigh
 from lab.clips import Clip
 from lab.detection_cache import fingerprint
+from lab.markdown import table
 
 
 class Point(NamedTuple):
@@ -88,7 +88,7 @@ def report(comparison: Comparison) -> Iterator[str]:
         sizes = f"{keyframe / 1000:.0f}", f"{stream / 1000:.0f}"
         lines.append([name, *sizes, f"{keyframe / stream:.2f}"])
     yield "## Uplink, in kB a second"
-    yield _table(lines)
+    yield table(lines)
 
 
 def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[str]:
         times = (f"{ms:.2f}" if ms else "" for ms in (mean.tracking_ms, mean.slowest_percent_ms))
         lines.append([mean.method + note, f"{mean.keyframes_per_s:.2f}", *scores, *times])
     yield f"## Live accuracy at a round trip of {round_trip_s} s"
-    yield _table(lines)
+    yield table(lines)
 
     rival = max(bests, key=_accuracy_of).mean
     equal = next((point.mean for point in fixed if point.mean.accuracy >= rival.accuracy), None)
@@ -124,11 +124,3 @@ def _accuracy(comparison: Comparison, round_trip_s: float) -> Iterator[str]:
 
 def _accuracy_of(point: Point) -> float:
     return point.mean.accuracy
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    """Aligned, so that it reads well in a terminal too."""
-    cells = [[re.sub(r"[|<\[\\]", r"\\\g<0>", cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from common.pacing import Coordination
 from lab.fastforward.evaluation import NAMES, Row, rate_for
+from lab.markdown import table
 
 _COLUMNS: dict[str, Callable[[Row], str]] = {
     "Method": lambda row: row.method,
@@ -35,9 +36,7 @@ def markdown(rows: Sequence[Row], curve: Sequence[Row]) -> str:
         list(_COLUMNS),
         *([cell(row) for cell in _COLUMNS.values()] for row in (*rows, *curve)),
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells]
+    lines = [table(cells)]
     lines += ["", f"Events: {rows[0].events}. Times Uniform: against staggered, at the row's rate."]
     for method, saved in savings(rows, curve).items():
         lines.append(

@@ -9,7 +9,8 @@ from pathlib import Path
 from appliance.sources import read_recording
 from common.boxes import Detections, Image, Tracks
 from common.errors import TandemError
-from lab.labels import Labels, read_detections, read_labels
+from lab.clips import labels_in
+from lab.labels import Labels, read_detections
 from lab.scoring import score_frame
 
 FRAMES = 300
@@ -45,10 +46,10 @@ def read_clip(folder: Path) -> Clip:
     """The first `FRAMES` frames of a folder that holds `FILES`."""
     if not folder.is_dir():
         raise TandemError(f"{folder} is not a folder")
-    video, truth, detected, ignore = (folder / name for name in FILES)
+    video, truth, detected, _ = (folder / name for name in FILES)
     if missing := [file.name for file in (video, truth, detected) if not file.is_file()]:
         raise TandemError(f"{folder} has no {' and no '.join(missing)}")
-    labels = read_labels(truth, ignore if ignore.exists() else None)
+    labels = labels_in(folder)
     found = read_detections(detected)
 
     pictures = []
