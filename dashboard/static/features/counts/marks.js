@@ -4,7 +4,7 @@ import { el } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { badge } from "../../js/parts.js";
 
-export const TONES = { good: "good", degraded: "warn", missing: "" };
+const TONES = { good: "good", degraded: "warn", missing: "" };
 
 export const markBadge = (mark) => badge(format.capital(mark), TONES[mark]);
 
@@ -13,7 +13,7 @@ export function coverageParts({ coverage, doubts, unplaced, shape }) {
   const minutes = Object.values(coverage).reduce((sum, count) => sum + count, 0);
   const marks = Object.entries(coverage);
   // Rounded down, so that only a flawless period reads as 100%.
-  const share = (count) => (count && count < minutes / 100 ? "under 1%" : format.percent(Math.floor((count / minutes) * 100) / 100));
+  const share = (count) => (count && count < minutes / 100 ? "under 1%" : format.percent(Math.floor((100 * count) / minutes) / 100));
   return [
     el(".marks", marks.filter(([, count]) => count).map(([mark, count]) => el(`i.${mark}`, { "--share": count }))),
     minutes ? el("p.row.small", marks.map(([mark, count]) => el(`span.key.${mark}`, `${format.capital(mark)} ${share(count)}`)))
