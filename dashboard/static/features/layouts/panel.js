@@ -1,17 +1,16 @@
 // On a camera's page: its shapes over the live picture, and what they count.
 
-import { api, url } from "../../js/api.js";
+import { url } from "../../js/api.js";
 import { el } from "../../js/dom.js";
 import { subscribe } from "../../js/live.js";
 import { card, notice } from "../../js/parts.js";
-import { overlay, toShapes } from "./shapes.js";
+import { liveOverlay } from "./overlay.js";
 import { shiftAlert } from "./shift.js";
 import { todayTable } from "./today.js";
 
 export default function addCounting({ name, tracked, addPanel }) {
-  const [shapes, today, shift, trouble] = [overlay(tracked), todayTable(), shiftAlert(name), notice()];
+  const [follow, today, shift, trouble] = [liveOverlay(name, tracked), todayTable(), shiftAlert(name), notice()];
   const nothing = el("p.muted", { hidden: true }, "Draw a line to count what crosses it, or a zone to see how long objects stay.");
-  let version;
 
   subscribe("counting", async (cameras) => {
     const scene = cameras[name]?.scene;
@@ -20,11 +19,7 @@ export default function addCounting({ name, tracked, addPanel }) {
     trouble.set(scene?.cause && !today.hidden ? `${scene.cause}.` : "", "warn");
     shift.set(scene);
     if (!shift.isConnected) document.querySelector(".camera-page")?.before(shift);
-    if (scene?.withheld) tracked.say("Pictures are withheld");
-    if (scene && scene.layout_version !== version) {
-      shapes.set(toShapes((await api.get("/api/camera/layout", { name })).layout));
-      version = scene.layout_version;
-    }
+    await follow(scene);
   });
 
   const links = el(".row",
