@@ -18,6 +18,26 @@ export const api = {
   delete: (path, query) => call("DELETE", url(path, query)),
 };
 
+/** Every item of a paged route. */
+export async function allOf(path, query) {
+  const items = [];
+  let cursor;
+  do {
+    const page = await api.get(path, { ...query, cursor, limit: 500 });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor !== null);
+  return items;
+}
+
+/** Call `work` now and then, while the page can be seen. */
+export function keepFresh(work, periodMs) {
+  setTimeout(async () => {
+    if (!document.hidden) await work();
+    keepFresh(work, periodMs);
+  }, periodMs);
+}
+
 async function call(method, address, body) {
   const response = await fetch(address, {
     method,

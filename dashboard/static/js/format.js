@@ -25,6 +25,23 @@ export const time = known((unixSeconds, timeZone) =>
 export const dateTime = known((unixSeconds, timeZone) =>
   new Date(unixSeconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23", timeZone }));
 
+/** Ways to write a Unix time in the site's zone. */
+export function clockOf(timeZone) {
+  const writer = (parts) => {
+    const dates = new Intl.DateTimeFormat(undefined, { timeZone, ...parts });
+    return (seconds) => dates.format(seconds * 1000);
+  };
+  const [time, day] = [{ hour: "2-digit", minute: "2-digit", hourCycle: "h23" }, { month: "short", day: "numeric" }];
+  const [hour, zoned] = [writer(time), writer({ ...time, timeZoneName: "shortOffset" })];
+  return {
+    day: writer(day),
+    date: writer({ weekday: "short", year: "numeric", ...day }),
+    second: writer({ ...time, second: "2-digit" }),
+    /** An hour that daylight saving repeats is told from its twin by the offset. */
+    time: (seconds) => ([-3600, 3600].some((step) => hour(seconds + step) === hour(seconds)) ? zoned(seconds) : hour(seconds)),
+  };
+}
+
 export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

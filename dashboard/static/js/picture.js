@@ -4,7 +4,7 @@ import { el, fitCanvas, setText } from "./dom.js";
 import { subscribe } from "./live.js";
 
 // Bright in both themes, since they lie on video.
-export const TRACKED = "#2dd4bf";
+const TRACKED = "#2dd4bf";
 export const DETECTED = "#fbb040";
 
 const LABEL_HEIGHT = 15;

@@ -1,6 +1,6 @@
 // Alpha and beta with what they cost, and the camera's other controls.
 
-import { api } from "../../js/api.js";
+import { api, keepFresh } from "../../js/api.js";
 import { el, setText } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { badge, card, choices, field, form, toast } from "../../js/parts.js";
@@ -94,15 +94,15 @@ function slider(control, { minimum, maximum, description }, change) {
 function estimateTable(name, labels) {
   const rows = Object.entries(labels).map(([preset, label]) => ({ preset, label, rate: el("td.right", "–"), day: el("td.right", "–") }));
   async function refresh() {
-    const costs = document.hidden ? {} : await api.get("/api/camera/costs", { name }).catch(() => ({}));
+    const costs = await api.get("/api/camera/costs", { name }).catch(() => ({}));
     for (const { preset, rate, day } of rows) {
       const cost = costs[preset];
       setText(rate, format.brief(cost && cost.keyframes_per_s * 60));
       setText(day, format.bytes(cost && cost.uplink_bytes_per_s * 86400));
     }
-    setTimeout(refresh, ESTIMATE_MS);
   }
   refresh();
+  keepFresh(refresh, ESTIMATE_MS);
   return el("table.costs.live",
     el("thead", el("tr", el("th", "Estimated"), el("th.right", "Keyframes/min"), el("th.right", "A day"))),
     el("tbody", rows.map(({ label, rate, day }) => el("tr", el("td", label), rate, day))));

@@ -1,6 +1,5 @@
 // What the Counts page and the report both show.
 
-import { api } from "../../js/api.js";
 import { chart } from "../../js/charts.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
@@ -22,35 +21,6 @@ export const FIGURES = {
     "Mean occupancy": ({ mean_occupancy }) => format.brief(mean_occupancy),
   },
 };
-
-/** Every item of a paged route. */
-export async function allOf(path, query) {
-  const items = [];
-  let cursor;
-  do {
-    const page = await api.get(path, { ...query, cursor, limit: 500 });
-    items.push(...page.items);
-    cursor = page.next_cursor;
-  } while (cursor !== null);
-  return items;
-}
-
-/** Ways to write a Unix time in the site's zone. */
-export function clockOf(timeZone) {
-  const writer = (parts) => {
-    const dates = new Intl.DateTimeFormat(undefined, { timeZone, ...parts });
-    return (seconds) => dates.format(seconds * 1000);
-  };
-  const [time, day] = [{ hour: "2-digit", minute: "2-digit", hourCycle: "h23" }, { month: "short", day: "numeric" }];
-  const [hour, zoned] = [writer(time), writer({ ...time, timeZoneName: "shortOffset" })];
-  return {
-    day: writer(day),
-    date: writer({ weekday: "short", year: "numeric", ...day }),
-    second: writer({ ...time, second: "2-digit" }),
-    /** An hour that daylight saving repeats is told from its twin by the offset. */
-    time: (seconds) => ([-3600, 3600].some((step) => hour(seconds + step) === hour(seconds)) ? zoned(seconds) : hour(seconds)),
-  };
-}
 
 export function totalStats(totals) {
   const node = stats(FIGURES[totals.shape.kind]);

@@ -25,11 +25,3 @@ export function shapeOptions(shapes) {
 export function remember(query) {
   history.replaceState(null, "", url(location.pathname, query));
 }
-
-/** Call `work` now and then, while the page can be seen. */
-export function keepFresh(work, periodMs) {
-  setTimeout(async () => {
-    if (!document.hidden) await work();
-    keepFresh(work, periodMs);
-  }, periodMs);
-}

@@ -1,11 +1,11 @@
 // One line's or zone's counts over a period, by hour or day, class and direction.
 
-import { api, url } from "../../js/api.js";
+import { allOf, api, keepFresh, url } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { card, choices, empty, field, heading, loading, notice } from "../../js/parts.js";
-import { allOf, binChart, classTable, clockOf, figureTable, totalStats } from "./figures.js";
-import { keepFresh, remember, select, shapeOptions } from "./filters.js";
+import { binChart, classTable, figureTable, totalStats } from "./figures.js";
+import { remember, select, shapeOptions } from "./filters.js";
 import { coverageParts, markBadge } from "./marks.js";
 
 const DAY_MS = 86400000;
@@ -20,7 +20,7 @@ export default async function countsPage({ camera, ...asked }) {
   const candidates = shapes.filter((shape) => !camera || shape.camera === camera);
   if (!candidates.length) return [heading("Counts"), await nothingDrawn(camera)];
 
-  const clock = clockOf(timeZone);
+  const clock = format.clockOf(timeZone);
   const daysAgo = (days) => new Date(Date.parse(new Date().toLocaleDateString("sv", { timeZone })) - days * DAY_MS).toISOString().slice(0, 10);
   const query = { shape: (candidates.find(({ drawn }) => drawn) ?? candidates[0]).id, by: "hour", ...asked };
   // With no days given the page stays on today, through midnight.

@@ -1,10 +1,10 @@
 // A report to print: totals, coverage, peak hours, changes of method and every quarter of an hour.
 
-import { api, url } from "../../js/api.js";
+import { allOf, api, url } from "../../js/api.js";
 import { el } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { button, card, heading, table } from "../../js/parts.js";
-import { FIGURES, allOf, classTable, clockOf, figureTable, totalStats } from "./figures.js";
+import { FIGURES, classTable, figureTable, totalStats } from "./figures.js";
 import { coverageParts, markBadge } from "./marks.js";
 
 const SHORT = { Forward: "Fwd", Backward: "Back", "Mean dwell": "Dwell", "Mean occupancy": "Occ." };
@@ -18,8 +18,8 @@ export default async function reportPage({ shape: id, first_day, last_day, class
   const [totals, bins, changes] = await Promise.all([
     api.get("/api/counts/totals", query), allOf("/api/counts", { ...query, by: "quarter" }), allOf("/api/counts/changes", period)]);
   const { shape } = totals;
-  const clock = clockOf(totals.time_zone);
-  const days = [...new Set([totals.first_day, totals.last_day])].map((day) => clockOf("UTC").date(Date.parse(day) / 1000)).join(" to ");
+  const clock = format.clockOf(totals.time_zone);
+  const days = [...new Set([totals.first_day, totals.last_day])].map((day) => format.clockOf("UTC").date(Date.parse(day) / 1000)).join(" to ");
   const actions = el(".row.no-print", el("a.button", { href: url("/counts", query) }, "Back to the counts"), button("Print", () => print(), "primary"));
 
   return el(".stack.report",

@@ -1,11 +1,10 @@
 // Events, newest first, with filters and snapshots.
 
-import { api } from "../../js/api.js";
+import { allOf, api, keepFresh } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { button, empty, field, heading, notice } from "../../js/parts.js";
-import { allOf, clockOf } from "../counts/figures.js";
-import { keepFresh, remember, select, shapeOptions } from "../counts/filters.js";
+import { remember, select, shapeOptions } from "../counts/filters.js";
 import { eventDialog, eventTile } from "./event.js";
 
 const PAGE = 48;
@@ -15,7 +14,7 @@ const FILTERS = ["camera", "class_name", "shape", "direction", "since", "until"]
 export default async function eventsPage(asked) {
   const [shapes, cameras, { classes }, preferences] = await Promise.all(
     [allOf("/api/shapes"), ...["/api/cameras", "/api/controls", "/api/preferences"].map((path) => api.get(path))]);
-  const clock = clockOf(preferences.time_zone);
+  const clock = format.clockOf(preferences.time_zone);
   const query = Object.fromEntries(FILTERS.map((name) => [name, asked[name] ?? ""]));
   const cameraNames = [...new Set([...cameras.map(({ name }) => name), ...shapes.map(({ camera }) => camera), query.camera])].filter(Boolean);
   const tracked = new Set(cameras.flatMap(({ controls }) => controls.classes));

@@ -1,6 +1,6 @@
 // Charts of a camera's recent past.
 
-import { api } from "../../js/api.js";
+import { api, keepFresh } from "../../js/api.js";
 import { chart } from "../../js/charts.js";
 import { el } from "../../js/dom.js";
 import * as format from "../../js/format.js";
@@ -48,10 +48,8 @@ export default function addHistory({ name, addPanel }) {
       failure.set(error.message, "bad");
     }
   }
-  (async function keepFresh() {
-    if (!document.hidden) await refresh();
-    setTimeout(keepFresh, REFRESH_MS);
-  })();
+  refresh();
+  keepFresh(refresh, REFRESH_MS);
 
   const grid = el(".columns.live", { "--column": "max(330px, 40%)" }, charts.map(({ label, node }) => el("div", el("h3", label), node)));
   addPanel(card({ title: "History", beside: spans }, failure, grid), { order: 10 });

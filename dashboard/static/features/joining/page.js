@@ -1,6 +1,6 @@
 // Makes join codes, and lists who may connect.
 
-import { api } from "../../js/api.js";
+import { api, keepFresh } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { button, card, empty, field, form, heading, load, notice, table, toast } from "../../js/parts.js";
@@ -66,6 +66,6 @@ function membersCard() {
   }
 
   load(list, refresh);
-  setInterval(() => refresh().catch(() => (shown = undefined)), REFRESH_MS);
+  keepFresh(() => refresh().catch(() => (shown = undefined)), REFRESH_MS);
   return card({ title: "Who may connect" }, list);
 }

@@ -1,6 +1,6 @@
 // Federated learning: what is happening now, who runs what, and how it came to that.
 
-import { api } from "../../js/api.js";
+import { api, keepFresh } from "../../js/api.js";
 import { el, fill } from "../../js/dom.js";
 import * as format from "../../js/format.js";
 import { badge, button, card, heading, notice, stats } from "../../js/parts.js";
@@ -72,15 +72,10 @@ export default async function learningPage() {
     el(".columns", { "--column": "560px" },
       card({ title: "Versions", hint: "A new version goes live only if it earns no less than the live one on every replayed clip." }, versions),
       card({ title: "Rounds", hint: "A round finishes without cameras that are slow or absent." }, rounds)));
-  setTimeout(async function keepFresh() {
-    if (!document.hidden) {
-      await refresh().then(() => failure.set(""), (error) => {
-        failure.set(`${error.message} What is shown may be out of date.`, "bad");
-        state.set("Unknown");
-      });
-    }
-    setTimeout(keepFresh, REFRESH_MS);
-  }, REFRESH_MS);
+  keepFresh(() => refresh().then(() => failure.set(""), (error) => {
+    failure.set(`${error.message} What is shown may be out of date.`, "bad");
+    state.set("Unknown");
+  }), REFRESH_MS);
   return [heading("Learning", state), failure, page];
 }
 
