@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 SWITCH_S = 0.001
-LARGEST_REUSED_BYTES = 8 * 2**20  # more than a frame of 1920x1080
+LARGEST_REUSED_BYTES = 4 * 2**20  # more than a keyframe, decoded
 
 
 def tune_for_latency() -> None:

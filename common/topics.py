@@ -6,6 +6,7 @@ edge's status, so a broker's access rules can confine it with two patterns.
 
 import unicodedata
 from enum import Enum, unique
+from functools import lru_cache
 from typing import Annotated
 from urllib.parse import quote
 
@@ -93,4 +94,9 @@ class Topic(Enum):
 
     def path(self, camera: str | None = None) -> str:
         """The topic for one camera or, with no camera, the filter that matches them all."""
-        return self.pattern.format(camera="+" if camera is None else quote(camera, safe=""))
+        return _path(self.pattern, camera)
+
+
+@lru_cache(maxsize=16 * MAX_CAMERAS)
+def _path(pattern: str, camera: str | None) -> str:
+    return pattern.format(camera="+" if camera is None else quote(camera, safe=""))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import cv2
+
 from appliance.core import Camera
 from appliance.daemon import CameraDaemon
 from appliance.parts import Rig, counting, learning, summaries
@@ -17,6 +19,7 @@ from common.settings import CameraSettings
 
 @contextmanager
 def open_camera(settings: CameraSettings) -> Iterator[CameraDaemon]:
+    cv2.setNumThreads(1)  # waking a pool costs more than it saves on pictures this small
     source = LiveSource(settings.source, fps=settings.fps, crop=settings.crop)
     link = Link(settings.broker, camera=settings.name)
     rig = Rig(settings, source, Camera(settings.controls), link)

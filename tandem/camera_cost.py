@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from appliance.daemon import CameraDaemon
 from common.errors import TandemError
+from common.interpreter import tune_for_latency
 from common.settings import CameraSettings
 from tandem.camera import open_camera
 
@@ -27,6 +28,7 @@ class Cost(NamedTuple):
 
 def camera_cost(settings: CameraSettings, launched_s: float, seconds: float) -> Cost:
     with open_camera(settings) as daemon:
+        tune_for_latency()
         while daemon.rig.camera.tracks(time.monotonic()) is None:
             if time.monotonic() - launched_s > PATIENCE_S:
                 raise TandemError(f"the camera had no answer from the edge in {PATIENCE_S:g} s")

@@ -10,7 +10,7 @@ import numpy as np
 
 from appliance.tracking import flow
 from appliance.tracking.stills import Still, shrunk
-from common.boxes import Floats, Image, Tracks, areas, intersections, iou
+from common.boxes import Floats, Tracks, areas, intersections, iou
 from common.frames import Frame
 
 MEMORY_S = 4.0
@@ -19,7 +19,6 @@ _INTERVAL_S = 0.06
 _LATE_S = 0.5  # up to here a straight line will do, from the keyframe to the present
 _MOST_STILLS = 64
 _PIXELS = 150_000
-_SURROUNDINGS_PX = 48  # of a still, that flow searches around a box
 _LEAST_TRUST = 0.2
 _LEAST_SHARE_IN_VIEW = 0.45
 _SAME_OBJECT_IOU = 0.4
@@ -110,7 +109,8 @@ class Hindsight:
             velocity[0, :2] = (later.box - origin.box).reshape(2, 2).mean(0) / self._step / ahead_s
         for (before, _), (after, tracks) in pairwise(way):
             elapsed_s = after.time_s - before.time_s
-            motion, trust = _follow(before.picture, after.picture, box, velocity * elapsed_s)
+            expected = velocity * elapsed_s
+            motion, trust = flow.follow(before.picture, after.picture, box, expected, levels=3)
             box, velocity = flow.moved(box, motion), (velocity + motion / elapsed_s) / 2
             visible = box.clip(0, limits)
             if trust[0] < _LEAST_TRUST or areas(visible) <= _LEAST_SHARE_IN_VIEW * areas(box):
@@ -131,13 +131,3 @@ def met(box: Floats, tracks: Tracks, bereft: Collection[int]) -> int | None:
     heir = (shared > _HEIR_SHARE * smaller) & [track in bereft for track in tracks.ids.tolist()]
     same = heir | (overlaps > _SAME_OBJECT_IOU) | (shared > PART_SHARE * areas(row))
     return int(tracks.ids[(overlaps * same + heir).argmax()]) if same.any() else None
-
-
-def _follow(before: Image, after: Image, box: Floats, expected: Floats) -> flow.Flow:
-    """In a window around `box`, because pyramids of the whole picture would take most time."""
-    reach = _SURROUNDINGS_PX + np.abs(expected[0, :2])
-    left, top = np.maximum(box[0, :2] - reach, 0).astype(int).tolist()
-    right, bottom = (box[0, 2:] + reach).astype(int).tolist()
-    window = np.s_[top:bottom, left:right]
-    within = box - np.array([left, top] * 2, np.float32)
-    return flow.follow(before[window], after[window], within, expected, levels=3)

@@ -38,6 +38,9 @@ class Moments:
     def allowed(self) -> bool:
         return self.wanted and self._rig.privacy.may_store
 
+    def has_room(self, now_s: float) -> bool:
+        return self._allowance.left(now_s) >= 1
+
     def hear_edge(self, _: EdgeStatus, at_s: float) -> None:
         self._edge_heard_s = at_s
 

@@ -57,7 +57,7 @@ class Pacing(CameraPart):
     def admit(self, frame: Frame) -> Frame | None:
         self._measure_rate(frame)
         skipping = self._group.mode == Mode.FAST_FORWARD
-        wanted = (skipping or self._moments.allowed) and self._pacer.wants(frame.time_s)
+        wanted = self._pacer.wants(frame.time_s) and (skipping or self._has_use_for_look(frame))
         self._looked.add(wanted, frame.time_s)
         with contained(self):  # no fault of a summary's is worth the tracking
             self._moments.send()  # now, or a camera that sends every frame would leave it no turn
@@ -84,6 +84,11 @@ class Pacing(CameraPart):
     def close(self) -> None:
         if self._neighbourhood:
             self._neighbourhood.close()
+
+    def _has_use_for_look(self, frame: Frame) -> bool:
+        """A group needs every look. A camera by itself needs only those that it could keep."""
+        alone = self._group.method == Coordination.NONE
+        return self._moments.allowed and (not alone or self._moments.has_room(frame.time_s))
 
     def _measure_rate(self, frame: Frame) -> None:
         if self._last_frame:

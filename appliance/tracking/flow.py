@@ -21,6 +21,7 @@ _COVERED_WEIGHT = np.float32(0.01)
 _DOUBTFUL_ERROR = 12  # grey levels between a point's patch and its match
 # A point that stands quite still is more likely on the background than one that moves.
 _STILL_PX, _STILL_WEIGHT = 0.3, 0.3
+_RESTRAINT_PX2 = 150  # in a small box, what looks like growth is mostly noise
 
 
 class Flow(NamedTuple):
@@ -49,19 +50,7 @@ def follow(
     points = inside[:, None, :2] + _GRID * sides[:, None]
     offsets = points - (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
     swell = offsets * expected[:, None, 2:]
-    ends, found, error = cv2.calcOpticalFlowPyrLK(
-        before,
-        after,
-        points.reshape(-1, 2),
-        (points + expected[:, None, :2] + swell).reshape(-1, 2),
-        winSize=_WINDOW,
-        maxLevel=levels,
-        criteria=_STOP,
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    # OpenCV leaves the error of a lost point undefined.
-    error = np.where(found, error, np.inf).reshape(-1, len(_GRID))
-    shifts = ends.reshape(points.shape) - points
+    shifts, error = _lucas_kanade(before, after, points, expected[:, None, :2] + swell, levels)
     say = 1 - (1 - _STILL_WEIGHT) / (1 + (shifts**2).sum(2) / _STILL_PX**2)
     weights = say / (1 + (error / _DOUBTFUL_ERROR) ** 2)
     if solid is not None:
@@ -79,6 +68,36 @@ def moved(boxes: Floats, motion: Floats) -> Floats:
     return result
 
 
+def _lucas_kanade(
+    before: Image, after: Image, points: Floats, guesses: Floats, levels: int
+) -> tuple[Floats, Floats]:
+    """Each point's shift, and how badly it matches there.
+
+    Only the surroundings of the points are searched, because pyramids take most of the time.
+    """
+    starts, ends = points.reshape(-1, 2), (points + guesses).reshape(-1, 2)
+    x, y, width, height = cv2.boundingRect(np.concatenate([starts, ends]))
+    cell = 2**levels  # of the coarsest picture, whose grid the window keeps to
+    reach = _WINDOW[0] * cell
+    left, top = (max(side - reach, 0) // cell * cell for side in (x, y))
+    window = np.s_[top : y + height + reach, left : x + width + reach]
+    corner = np.array([left, top], np.float32)
+    starts = starts - corner
+    ends, found, error = cv2.calcOpticalFlowPyrLK(
+        before[window],
+        after[window],
+        starts,
+        ends - corner,
+        winSize=_WINDOW,
+        maxLevel=levels,
+        criteria=_STOP,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    # OpenCV leaves the error of a lost point undefined.
+    error = np.where(found, error, np.inf)
+    return (ends - starts).reshape(points.shape), error.reshape(points.shape[:2])
+
+
 def _fit(offsets: Floats, shifts: Floats, weights: Floats, diagonal2: Floats) -> Flow:
     """The median finds the majority's shift. The points near it then give shift and growth."""
     median = _weighted_median(shifts, weights)
@@ -90,8 +109,9 @@ def _fit(offsets: Floats, shifts: Floats, weights: Floats, diagonal2: Floats) ->
     middle = shares @ offsets
     spokes = offsets - middle
     pulls = weights[..., None] * spokes
-    # Least squares, held back a little so that a few bunched points cannot inflate a box.
-    growth = (pulls * residuals).sum((1, 2)) / ((pulls * spokes).sum((1, 2)) + diagonal2 / 96 + 1)
+    # Least squares, held back so that a few bunched points cannot inflate a box.
+    restraint = diagonal2 / 96 + _RESTRAINT_PX2
+    growth = (pulls * residuals).sum((1, 2)) / ((pulls * spokes).sum((1, 2)) + restraint)
     growth = np.minimum(np.maximum(growth, -0.2), 0.2)[:, None]
     shift = median + (shares @ residuals)[:, 0] - growth * middle[:, 0]
     return Flow(np.concatenate([shift, growth], 1), total / len(_GRID))

@@ -1,14 +1,11 @@
-"""Which detections may start a track, and how much of one is still out of view."""
+"""Which detections may start a track."""
 
 import numpy as np
 
 from common.boxes import Detections, Floats, Mask, areas, intersections
 from common.classes import CLASS_IDS
 
-BORDER_PX = 3
 _PERSON = CLASS_IDS["person"]
-_PERSON_ASPECT, _OTHER_ASPECT = 0.4, 1.3  # width over height
-_WALKING = 0.25  # heights a second
 _MOST_SHARED = 0.1
 
 
@@ -29,20 +26,3 @@ def convincing(found: Detections) -> Mask:
 def alone(boxes: Floats) -> Mask:
     shared = intersections(boxes, boxes).sum(1) - areas(boxes)
     return np.asarray(shared <= _MOST_SHARED * areas(boxes))
-
-
-def walking(boxes: Floats, velocity: Floats) -> Mask:
-    return np.asarray(np.hypot(*velocity[:, :2].T) > _WALKING * (boxes[:, 3] - boxes[:, 1]))
-
-
-def completed(found: Detections, velocity: Floats, size: Floats) -> Floats:
-    """Boxes that are coming in over the border, extended beyond it to their kind's usual shape."""
-    near, far = found.boxes[:, :2], found.boxes[:, 2:]
-    sides = far - near
-    aspect = np.where(found.classes == _PERSON, _PERSON_ASPECT, _OTHER_ASPECT)
-    whole = sides[:, ::-1] * np.stack([aspect, 1 / aspect], 1, dtype=np.float32)
-    lack = np.clip(whole - sides, 0, 2 * sides)
-    heading = velocity[:, :2]
-    near = near - lack * ((near < BORDER_PX) & (heading > 0))
-    far = far + lack * ((far > size - BORDER_PX) & (heading < 0))
-    return np.concatenate([near, far], 1)

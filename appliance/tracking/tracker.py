@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from appliance.tracking import flow, matching, newcomers
+from appliance.tracking import flow, matching, newcomers, shapes
 from appliance.tracking.history import History
 from appliance.tracking.movement import Movement
 from appliance.tracking.stills import Still, shrunk
@@ -137,7 +137,7 @@ class Tracker:
         table, claimed = self._table, found.scores > found.sure_score
         sure = claimed if overrule else newcomers.convincing(found)
 
-        since = self._motion_since(keyframe)
+        since, size = self._motion_since(keyframe), self._limits[2:]
         then = self._clipped(flow.moved(table.boxes, -since))
         believed = table.believed()
         alike = same_kind(table.classes, found.classes)
@@ -156,15 +156,18 @@ class Tracker:
             found.boxes[carried], velocity[carried], keyframe.still
         )
         # Posts and dummies do not walk.
-        sure = sure | (doubtful & newcomers.walking(found.boxes, velocity))
+        sure = sure | (doubtful & shapes.walking(found.boxes, np.hypot(*velocity[:, :2].T)))
         agreed = agreement(then[believed], found.boxes[sure])
-        now = flow.moved(newcomers.completed(found, velocity, self._limits[2:]), motion)
+        whole = shapes.completed(found, velocity, size)
+        if keyframe.still.time_s < self._frame.time_s:
+            whole += shapes.widening(found, velocity, size)
+        now = flow.moved(whole, motion)
         alike[rows], alike[:, columns] = False, False
         rescued = matching.by_nearness(table.boxes, now, alike & sure)
         rows, columns = np.concatenate([(rows, columns), rescued], 1)
 
         gain = np.where(sure, _SURE_GAIN, _WEAK_GAIN)
-        gain[carried | overrule | self._at_border(found.boxes)] = 1
+        gain[carried | overrule | shapes.at_border(found.boxes, size)] = 1
         present = replace(found, boxes=now)
         self._correct(rows, present[columns], gain[columns], keyframe.still.time_s)
         table.velocity[rows] = velocity[columns]
@@ -263,16 +266,12 @@ class Tracker:
             "travel": float((offsets / sides).sum()) / objects,
             "lost": self._lost,
             "crowding": float(table.covered[believed].sum()) / objects,
-            "at_border": int(self._at_border(boxes).sum()) / objects,
+            "at_border": int(shapes.at_border(boxes, self._limits[2:]).sum()) / objects,
             "box_area": float(sides[:, 0] @ sides[:, 1]) / self._still.picture.size,
         }
 
     def _clipped(self, boxes: Floats) -> Floats:
         return np.minimum(np.maximum(boxes, 0), self._limits)
-
-    def _at_border(self, boxes: Floats) -> Mask:
-        gaps: Floats = np.minimum(boxes[:, :2], self._limits[2:] - boxes[:, 2:]).min(1)
-        return gaps < newcomers.BORDER_PX
 
     def _masked(self, boxes: Floats) -> Mask:
         masked = np.zeros(len(boxes), bool)

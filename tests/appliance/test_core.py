@@ -98,7 +98,7 @@ def test_a_blocking_camera_shows_exactly_the_sure_detections():
         ("detect", list(range(1, 21))),
         ("interval:7", [1, 8, 15]),
         ("parallel", [1, 5, 9, 13, 17]),
-        ("deviation:14", [1, 10, 19]),
+        ("deviation:15", [1, 10, 19]),
         ("random:0", [1]),
     ],
 )
