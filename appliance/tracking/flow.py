@@ -83,7 +83,7 @@ def _lucas_kanade(
     window = np.s_[top : y + height + reach, left : x + width + reach]
     corner = np.array([left, top], np.float32)
     starts = starts - corner
-    ends, found, error = cv2.calcOpticalFlowPyrLK(
+    reached, found, error = cv2.calcOpticalFlowPyrLK(
         before[window],
         after[window],
         starts,
@@ -94,8 +94,9 @@ def _lucas_kanade(
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     # OpenCV leaves the error of a lost point undefined.
-    error = np.where(found, error, np.inf)
-    return (ends - starts).reshape(points.shape), error.reshape(points.shape[:2])
+    errors: Floats = np.where(found, error, np.inf)
+    shifts: Floats = reached - starts
+    return shifts.reshape(points.shape), errors.reshape(points.shape[:2])
 
 
 def _fit(offsets: Floats, shifts: Floats, weights: Floats, diagonal2: Floats) -> Flow:

@@ -86,7 +86,7 @@ class Paces:
 
     def _member(self, name: str, groups: list[Group], status: PacerStatus | None) -> Member:
         group = group_of(name, groups)
-        versions = (Membership(camera=name, group=group, pictures=p).version for p in (True, False))
+        versions = {Membership(camera=name, group=group, pictures=p).version for p in (True, False)}
         coordinated = group.method != Coordination.NONE
         return Member(
             name=name,

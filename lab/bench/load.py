@@ -132,7 +132,7 @@ class SimulatedCamera:
         self.client.publish(message.path, message.encode(), message.topic.qos)
 
     def _hear_answer(self, _: Client, __: object, raw: MQTTMessage) -> None:
-        at_s, answer = time.monotonic(), KeyframeAnswer.decode(raw.topic, raw.payload)
+        at_s, answer = time.monotonic(), KeyframeAnswer.decode(raw.topic, bytes(raw.payload))
         if not answer.refusal:
             trip = self.trips[answer.frame]
             trip.round_trip_s, trip.detection_s = at_s - trip.sent_s, answer.detection_s
