@@ -8,7 +8,7 @@ import cv2
 import pytest
 
 from appliance.core import Camera
-from appliance.parts import Rig
+from appliance.parts import Rig, moments
 from appliance.parts.summaries import Pacing
 from common.frames import Frame
 from common.link import Link
@@ -39,8 +39,8 @@ class Stand:
         self.rig, self.part, self._now_s = rig, Pacing(rig), time.monotonic()
         self.examined = set()
 
-    def join(self, mode=Mode.TRACK, pictures=True):
-        group = Group(name="yard", cameras=("a", "b"), mode=mode)
+    def join(self, mode=Mode.TRACK, pictures=True, group=None):
+        group = group or Group(name="yard", cameras=("a", "b"), mode=mode)
         self.part.handlers()[Membership](Membership(camera="a", group=group, pictures=pictures), 0)
 
     def play(self):
@@ -88,6 +88,19 @@ def test_every_frame_is_tracked_and_the_events_pictures_wait_for_the_edge(stand,
 
     wait_until(hear_edge)
     assert all(4 <= moment.time_s < 8 for moment in observer.heard(Moment))
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_with_no_picture_left_to_spend_only_a_camera_in_a_group_goes_on_looking(
+    broker, observer, monkeypatch, alone
+):
+    monkeypatch.setattr(moments, "BURST", 2)
+    monkeypatch.setattr(moments, "PICTURES_PER_S", 0.001)
+    with standing(broker) as stand:
+        stand.join(group=Group.of_one("a") if alone else None)
+        stand.play()
+        assert stand.status(observer).held == 2
+    assert (max(stand.examined) < 8) == alone
 
 
 def test_fast_forward_skips_most_of_the_quiet_and_is_remembered(stand, broker):

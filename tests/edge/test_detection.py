@@ -15,7 +15,7 @@ from common.messages.workers import Job, WorkerStatus
 from common.parts import Part
 from common.pictures import encode_keyframe
 from common.settings import WorkerSettings
-from edge import workers
+from edge import detection, workers
 from edge.daemon import EdgeDaemon
 from edge.detection import Detection
 from edge.queue import FairQueue
@@ -146,6 +146,38 @@ def test_a_busy_edge_says_what_it_drops_and_how_long_its_queue_is(edge):
     assert [edge.observer.expect(KeyframeAnswer).refusal for _ in range(2)] == ["too old"] * 2
     edge.detector.script.put([])
     assert edge.observer.expect(KeyframeAnswer).frame == 1
+
+
+def test_an_edge_that_is_behind_hurries_two_keyframes_at_once_and_then_calms_down(
+    edge, monkeypatch
+):
+    monkeypatch.setattr(detection, "HURRY_S", 0)
+    edge.ask(1, [])
+    for frame in 2, 3:
+        edge.occupy(edge.detector, frame)
+    edge.send(4)
+    edge.observer.expect(EdgeStatus, lambda status: (status.queue_length, status.hurried) == (1, 1))
+    for _ in range(3):
+        edge.detector.script.put([])
+    assert {edge.observer.expect(KeyframeAnswer).frame for _ in range(3)} == {2, 3, 4}
+    edge.ask(5, [])
+    assert edge.detector.hurries[:3] == [False, False, True]
+    assert edge.detector.hurries[-1] is False
+
+
+@pytest.mark.usefixtures("patient")
+def test_a_worker_is_told_to_hurry(edge, monkeypatch):
+    edge.occupy(edge.detector, 1)
+    with edge.worker("attic") as remote:
+        edge.occupy(remote, 2)
+        edge.send(3)
+        edge.send(4)
+        edge.observer.expect(EdgeStatus, lambda status: status.queue_length == 2)
+        monkeypatch.setattr(detection, "HURRY_S", 0)
+        for _ in range(3):
+            remote.script.put([])
+            edge.observer.expect(KeyframeAnswer)
+        assert remote.hurries == [False, True, False]
 
 
 @pytest.mark.usefixtures("patient")

@@ -49,6 +49,13 @@ def test_detr_finds_the_people_in_landscape_and_portrait(pictures):
     assert len(people(detector, np.zeros((1, 1, 3), np.uint8))) == 0
 
 
+def test_detr_finds_them_in_a_hurry_too_though_not_in_the_same_pixels(pictures):
+    detector = load_detector(threads=1)
+    hurried = detector.detect(pictures[0], hurried=True).sure().boxes
+    assert iou(PEOPLE, hurried).max(axis=1).min() > 0.6
+    assert iou(people(detector, pictures[0]), hurried).max() < 1
+
+
 @pytest.mark.parametrize("weight_bits", [FLOAT_BITS, 7])
 def test_detr_finds_them_in_the_precisions_of_other_machines(pictures, weight_bits):
     detector = Detr("detr", open_session(DETR.file(weight_bits), threads=1))
