@@ -48,6 +48,12 @@ class Clip:
         return self.edited(range(1, len(self.frames) + 1, stride), self.fps / stride)
 
 
+def to_and_fro(numbers: Sequence[int], length: int, start: int = 0) -> list[int]:
+    """These frames forwards, backwards and so on, which makes footage longer without a cut."""
+    there_and_back = [*numbers, *numbers[-2:0:-1]]
+    return [there_and_back[i % len(there_and_back)] for i in range(start, start + length)]
+
+
 def labelled_folders(root: Path) -> list[Path]:
     """`root` itself or its folders, where they hold video.mp4, gt.txt and det.txt."""
     if folders := sorted(
@@ -88,7 +94,7 @@ def load_model_labelled(video: Path, detect: Callable[[Frame], Detections]) -> C
         number: np.pad(found.sure().boxes, [(0, 0), (0, 2)], constant_values=1)
         for number, found in detections.items()
     }
-    return Clip(video.stem, recording.fps, frames, detections, Labels(truth, np.empty((0, 4))))
+    return Clip(video.stem, recording.fps, frames, detections, Labels(truth))
 
 
 def _in_memory(frames: Iterable[Frame], source: Path) -> list[Frame]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ class Labels:
     """A data set's true boxes. Each frame has rows of a box, `consider` and visibility."""
 
     frames: dict[int, Floats]
-    ignored: Floats  # regions that were not labelled
+    ignored: Floats = field(default_factory=lambda: np.empty((0, 4)))  # regions left unlabelled
 
 
 def read_labels(path: Path, ignore: Path | None = None) -> Labels:

@@ -10,7 +10,7 @@ from appliance.core import Camera
 from appliance.policies import Policy
 from common.controls import Controls
 from common.messages.status import HEARTBEAT_S
-from lab.clips import Clip
+from lab.clips import Clip, to_and_fro
 from lab.detecting import from_file
 from lab.replay import Answered, Delays, Feed, replay
 
@@ -32,9 +32,8 @@ def crowd(clips: Sequence[Clip], policy: Policy, controls: Controls) -> Crowding
     feeds = []
     for index in range(CAMERAS):
         clip = clips[index % len(clips)].thinned(_FPS)
-        forth = list(range(1, len(clip.frames) + 1))
-        cycle, start = forth + forth[-2:0:-1], index * len(forth) // CAMERAS
-        numbers = [cycle[(start + i) % len(cycle)] for i in range(round(DURATION_S * clip.fps))]
+        forth = range(1, len(clip.frames) + 1)
+        numbers = to_and_fro(forth, round(DURATION_S * clip.fps), index * len(forth) // CAMERAS)
         clip = clip.edited(numbers, clip.fps)
         frames = [replace(frame, time_s=frame.time_s + index / CAMERAS) for frame in clip.frames]
         feeds.append(

@@ -45,7 +45,7 @@ def scene_clip(objects: int, loops: int) -> Clip:
         frames.append(Frame(number, 0, grey, grey.copy))
         detections[number] = _people(boxes)
         truth[number] = np.pad(boxes, [(0, 0), (0, 2)], constant_values=1)
-    loop = Clip("scene", FPS, frames, detections, Labels(truth, np.empty((0, 4))))
+    loop = Clip("scene", FPS, frames, detections, Labels(truth))
     return loop.edited(list(detections) * loops, FPS)
 
 

@@ -16,9 +16,10 @@ from edge.fastforward.learned import INPUTS, LAYOUT, PACES, LearnedController
 from edge.fastforward.mffnet import Decision
 from lab.fastforward.coverage import covered
 from lab.fastforward.group import Group, Setup
+from lab.fastforward.qlearning import Explorer, Step, replay_learning
 from lab.fastforward.scenes import Scene
 from lab.fastforward.summarize import Progress
-from lab.fastforward.training import HIDDEN, Explorer, Step, replay_learning
+from lab.fastforward.training import HIDDEN
 from models.learner import Learner, LearnerSettings
 from models.qfile import export
 from models.qnetwork import initial_weights

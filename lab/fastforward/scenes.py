@@ -14,8 +14,10 @@ from common.boxes import Floats, Image, Ints, Mask
 from common.classes import DEFAULT_CLASSES, class_ids
 from common.errors import TandemError
 from common.frames import Frame
+from lab.clips import to_and_fro
 from lab.fastforward.coverage import runs
-from lab.fastforward.importance import moving_objects, read_intervals
+from lab.fastforward.intervals import read_intervals
+from lab.fastforward.moving import moving_objects
 from lab.fastforward.summarize import Progress, camera_names
 from models.embedding import Embedding
 
@@ -154,8 +156,7 @@ def construct_sparse(
 
     def quiet(share: float) -> Ints:
         frames = np.mean(EVENT_S) * fps * (1 / IMPORTANT_SHARE - 1) * share * rng.uniform(0.4, 1.6)
-        forth = np.arange(*pick(empty))
-        return np.resize(np.concatenate([forth, forth[-2:0:-1]]), round(frames))
+        return np.array(to_and_fro(range(*pick(empty)), round(frames)), np.int64)
 
     pieces = [quiet(0.5)]
     for event in range(events, 0, -1):

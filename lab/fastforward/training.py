@@ -18,13 +18,14 @@ from common.classes import DEFAULT_CLASSES
 from common.errors import TandemError
 from common.files import replacing
 from common.pacing import Pace
+from lab.fastforward.qlearning import BATCH, Explorer, Step, replay_learning
 from lab.fastforward.rewards import default_reward, paper_reward
 from lab.fastforward.scenes import Clip, construct_sparse, load_scene, stored_embedding
 from lab.fastforward.summarize import Progress
 from models.embedding import load_embedding
-from models.learner import Learner, LearnerSettings, Memory, Transitions
+from models.learner import Learner, LearnerSettings, Transitions
 from models.qfile import SHIPPED, export, weights_of
-from models.qnetwork import Weights, initial_weights, q_values
+from models.qnetwork import Weights, initial_weights
 
 HIDDEN = (16, 16)
 GAMMA = 0.2  # a stride has little effect on the strides after it
@@ -33,9 +34,6 @@ SCRATCH_JITTER, SITE_JITTER = 0.3, 0.03
 USUAL_FPS = 25  # in slower footage the short strides would all be the same
 PAPER_HIDDEN = (400, 200, 100)
 PAPER_GAMMA = 0.8
-BATCH = 128
-
-Step = tuple[Floats, int, float, Floats, float]  # state, action, reward, next state, discount
 
 
 @dataclass(frozen=True)
@@ -110,56 +108,6 @@ def check_out(out: Path, videos: Sequence[Path]) -> None:
     """Fail now, not after the training."""
     if out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, videos):
         raise TandemError(f"cannot write {out}: name a new file, in a folder that exists")
-
-
-class Explorer:
-    """An epsilon-greedy Q-function, which remembers the action that it favoured last."""
-
-    def __init__(self, learner: Learner, rng: np.random.Generator) -> None:
-        self.epsilon = 1.0
-        self.action = 0
-        self._learner, self._rng = learner, rng
-
-    def __call__(self, state: Floats) -> Floats:
-        if self._rng.random() < self.epsilon:
-            values: Floats = self._rng.random(len(self._learner.weights[-1]))
-        else:
-            values = q_values(self._learner.weights, state)
-        self.action = int(values.argmax())
-        return values
-
-
-def replay_learning(
-    learner: Learner,
-    explorer: Explorer,
-    steps: Iterator[Step],
-    count: int,
-    rng: np.random.Generator,
-    report: Callable[[float], None],
-    jitter: Floats | float = 0,
-) -> Weights:
-    """Learn from `count` steps, then settle on them all at a falling rate.
-
-    States are blurred by `jitter`, so that the network cannot learn a few scenes by heart.
-    """
-    memory = Memory(count, len(learner.weights[0]))
-
-    def learn_from(rows: int) -> None:
-        batch = memory.sample(rows, rng)
-        noise = (jitter * rng.standard_normal(batch.states.shape)).astype(np.float32)
-        learner.learn(batch._replace(states=batch.states + noise))
-
-    for done, step in enumerate(islice(steps, count)):
-        memory.add(*step)
-        learn_from(BATCH)
-        explorer.epsilon = max(1 - 2 * done / count, 0.3)
-        if done % 100 == 0:
-            report(done / count)
-    for left in np.linspace(1, 0, count // 2):
-        learner.learning_rate = left * learner.settings.learning_rate
-        learn_from(2 * BATCH)
-    report(1)
-    return learner.weights
 
 
 def learn(

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from itertools import cycle, islice, repeat
+from itertools import cycle, repeat
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from common.errors import TandemError
 from common.fedavg import faded, fedavg
 from common.reward import REFERENCE_FPS
 from lab.bench.trials import run_trial
-from lab.clips import Clip
+from lab.clips import Clip, to_and_fro
 from lab.detecting import from_file
 from lab.replay import Delays, Handled
 from lab.run import patient_camera, play
@@ -60,8 +60,7 @@ class _Pupil:
         clip = clip.thinned(setting.fps)
         half = len(clip.frames) // 2
         first = int(rng.integers(2 * half))
-        order = cycle([*range(1, half), *range(half, 1, -1)])
-        clip = clip.edited(list(islice(order, first, first + frames)), clip.fps)
+        clip = clip.edited(to_and_fro(range(1, half + 1), frames, first), clip.fps)
         camera = patient_camera(setting.controls, self._explorer)
         detect = from_file(clip.detections, weigh=False)
         self._events = play(camera, clip.frames, detect, setting.round_trip_s)

@@ -68,7 +68,7 @@ def _opening_of(video: Path, job: Job) -> Clip:
     recording = read_recording(video)
     stride = math.ceil(recording.fps / MOST_FPS)
     wanted = class_ids(Controls().classes)
-    clip = Clip(video.name, recording.fps / stride, [], {}, Labels({}, np.empty((0, 4))))
+    clip = Clip(video.name, recording.fps / stride, [], {}, Labels({}))
     with closing(DetectionCache(video, job.detector, kind=job.detector_kind, threads=1)) as detect:
         for number, frame in enumerate(islice(recording, 0, FRAMES * stride, stride), 1):
             step = math.ceil(math.sqrt(frame.grey.size / MOST_PIXELS))

@@ -18,7 +18,7 @@ from lab.labels import Labels
 FOLDER = Path(__file__).parent
 ENVIRONMENT = FOLDER.parents[2] / ".tools/peers"
 _FAMILIES = {"kalman": ("kalman.py", "tuned.json"), "visual": ("visual.py",)}
-_SHARED = ("requirements.txt", "../plans.py")
+_SHARED = ("requirements.txt", "../plans.py", "../../scoring.py", "../../../common/boxes.py")
 
 
 @dataclass(frozen=True)

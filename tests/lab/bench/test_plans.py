@@ -50,7 +50,7 @@ def test_plans_that_share_keyframes_score_as_they_would_alone():
             self.boxes = self.boxes + np.array([1, 0, 1, 0])
 
     truth = {i + 1: np.array([[2.0 * i, 0, 2 * i + 50, 50, 1, 1]]) for i in range(40)}
-    labels = Labels(truth, np.empty((0, 4)))
+    labels = Labels(truth)
     plans = [Plan.of(40, 10, rate, trip_s) for rate in (1, 5) for trip_s in (0.2, 1.45)]
 
     def accuracies(plans):

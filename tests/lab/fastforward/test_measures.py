@@ -6,7 +6,8 @@ from common.errors import TandemError
 from common.pacing import Pace
 from lab.fastforward import baselines
 from lab.fastforward.coverage import Coverage, measure, runs
-from lab.fastforward.importance import drop_parked, read_intervals
+from lab.fastforward.intervals import read_intervals
+from lab.fastforward.moving import drop_parked
 from lab.fastforward.rewards import default_reward, paper_reward
 from lab.fastforward.scenes import construct_sparse
 from tests.support.scenes import FPS, view

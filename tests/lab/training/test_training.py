@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 import time
@@ -43,7 +42,7 @@ def test_an_interrupted_training_resumes_to_the_same_policy(tmp_path, monkeypatc
         while not (done := list(tmp_path.glob("cache/**/2.npz"))):
             assert first.poll() is None
             time.sleep(0.01)
-        first.send_signal(signal.SIGINT)
+        first.kill()
     assert not (tmp_path / "policy.onnx").exists()
     assert done[0].exists()
 

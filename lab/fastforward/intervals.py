@@ -1,21 +1,15 @@
-"""Which frames matter: from a CSV of intervals, or from the moving objects a detector finds."""
+"""Which frames matter, as a user lists them in a CSV file."""
 
 import csv
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from appliance.sources.skipping import SkippingReader
-from common.boxes import Detections, Floats, Mask, iou
+from common.boxes import Floats, Mask
 from common.errors import TandemError
-from lab.detection_cache import DetectionCache
 
-SAMPLE_S = 0.5  # between the frames that the detector sees
-PARKED_S = 30.0  # an object that keeps its place for this long is not moving
-LEAST_SIDE = 16  # pixels: detectors mistake smaller things, such as far posts, for objects
-FAR_SIDE = 48  # pixels: the boxes of smaller objects flicker and jitter, and passers-by hide them
 MAX_CSV_BYTES = 16 << 20
 
 _COLUMNS = (("first_frame", "last_frame"), ("start_s", "end_s"))
@@ -92,39 +86,3 @@ def _views_named(cell: str, names: Sequence[str], place: str) -> list[int]:
     if views := [view for view, name in enumerate(names) if name.casefold() in spellings]:
         return views
     raise TandemError(f"{place}: {cell[:40]!r} is none of the videos: {', '.join(names)}")
-
-
-def moving_objects(
-    reader: SkippingReader, class_ids: Collection[int], detector: str, kind: str | None = None
-) -> tuple[int, list[Floats]]:
-    """A step in frames, and the boxes of the moving objects at every such step."""
-    step = max(round(SAMPLE_S * reader.fps), 1)
-    cache = DetectionCache(reader.recording.path, detector, kind=kind)
-    samples = []
-    for number in range(1, len(reader) + 1, step):
-        if (found := cache.stored(number)) is None:
-            found = cache(frame) if (frame := reader.frame(number)) else Detections()
-        samples.append(found.of_classes(class_ids))
-    cache.close()
-    reader.rewind()
-    return step, drop_parked(samples, round(PARKED_S * reader.fps / step))
-
-
-def drop_parked(samples: Sequence[Detections], span: int) -> list[Floats]:
-    """The sure boxes of each sample, less those that stay put for `span` samples either way."""
-    moving = []
-    for index, found in enumerate(samples):
-        boxes = found.sure().boxes
-        boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).max(1) >= LEAST_SIDE]
-        far = (boxes[:, 2:] - boxes[:, :2]).max(1) < FAR_SIDE
-        overlap, share = np.where(far, 0.6, 0.7)[:, None], np.where(far, 0.5, 0.8)
-        parked = np.zeros(len(boxes), bool)
-        for others in (
-            samples[max(index - span, 0) : index],
-            samples[index + 1 : index + 1 + span],
-        ):
-            if len(boxes) and len(others) > span / 2:
-                there = [(iou(boxes, other.boxes) > overlap).any(1) for other in others]
-                parked |= np.mean(there, axis=0) > share
-        moving.append(boxes[~parked])
-    return moving
