@@ -1,4 +1,4 @@
-// Calls the JSON API. A refusal becomes an Error whose message is fit to show.
+// Calls the JSON API. A refusal becomes an Error whose message is fit to show, with its `status`.
 
 const TIMEOUT_MS = 15000;
 
@@ -51,5 +51,5 @@ async function call(method, address, body) {
   if (response.status === 204) return null;
   if (response.ok) return response.json();
   const refusal = await response.json().catch(() => ({ error: `The dashboard answered ${response.status}.` }));
-  throw new Error(refusal.error);
+  throw Object.assign(new Error(refusal.error), { status: response.status });
 }

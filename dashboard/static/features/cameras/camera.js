@@ -87,7 +87,7 @@ export default async function cameraPage({ name }, extend) {
 
 /** It shows another source, or what has since become private. */
 function isOutdated(keyframe, status) {
-  return keyframe.session === status.session && keyframe.frame < status.pictures_from;
+  return keyframe.session !== status.session || keyframe.frame < status.pictures_from;
 }
 
 function cameraFigures() {

@@ -37,7 +37,12 @@ export function library(zone, token, show) {
       return summaries.length ? el("div", summaries.map(entry)) : el("p.muted", "None yet.");
     }));
     if (focused) list.querySelector(`[value="${focused}"]`)?.focus({ preventScroll: true });
-    const present = before && (await api.get(`/api/summaries/${encodeURIComponent(before)}`).catch(() => null));
+    let present;
+    try {
+      present = before && (await api.get(`/api/summaries/${encodeURIComponent(before)}`));
+    } catch ({ status }) {
+      if (status !== 404) return; // it may well still exist, so let it play
+    }
     if (token === before) choose(present || (listed.find(({ state }) => state === "ready") ?? listed[0]));
   }
 
