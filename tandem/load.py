@@ -1,6 +1,7 @@
 """A whole site on loopback for `tandem load`: Mosquitto, the edge and the dashboard."""
 
 import itertools
+import json
 import math
 import multiprocessing
 import shutil
@@ -60,6 +61,11 @@ class LoadedSite:
                 return response.read() if response.status == 200 else None
         except (OSError, HTTPException):
             return None
+
+    def hurried_share(self) -> float:
+        """Of the keyframes answered so far. It is NaN if the edge does not say."""
+        status = json.loads(self.ask("GET", "/api/edge") or "{}").get("status")
+        return float(status["hurried"] / max(status["answered"], 1)) if status else math.nan
 
     @contextmanager
     def timing_requests(self) -> Iterator[dict[str, list[float]]]:

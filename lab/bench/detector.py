@@ -25,8 +25,13 @@ class Result:
     """One detector's scores for each clip, and its time for each frame, resizing included."""
 
     detector: Detector
+    hurried: bool = False
     scores: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
     times_ms: list[float] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.detector.name}, hurried" if self.hurried else self.detector.name
 
     @property
     def accuracy(self) -> float:
@@ -50,16 +55,14 @@ def spread_frames(video: Path, count: int) -> Iterator[tuple[int, Image]]:
     return ((frame.number, frame.colour()) for frame in recording if frame.number in wanted)
 
 
-def compare(detectors: Sequence[Detector], folder: Path, frames: int) -> list[Result]:
-    """The detectors take turns on each frame, so a busy machine slows them all alike."""
-    results = [Result(detector) for detector in detectors]
+def compare(results: Sequence[Result], folder: Path, frames: int) -> None:
+    """Fill `results`. Their detectors take turns, so a busy machine slows them all alike."""
     for clip in labelled_folders(folder):
         labels, classes = labels_in(clip), labelled_classes(clip)
         for number, image in spread_frames(clip / "video.mp4", frames):
             for result in results:
                 start_s = time.perf_counter()
-                found = result.detector.detect(image)
+                found = result.detector.detect(image, result.hurried)
                 result.times_ms.append((time.perf_counter() - start_s) * 1000)
                 shown = found.sure().of_classes(classes).boxes
                 result.scores[clip.resolve().name] += score_frame(shown, labels, number)
-    return results

@@ -34,14 +34,16 @@ def bench(
     from rich.console import Console
     from rich.table import Table
 
-    from lab.bench.detector import compare, load_baseline
+    from lab.bench.detector import Result, compare, load_baseline
     from models.detectors import load_detector
 
     chosen = load_detector(name, kind=kind, threads=threads)
+    baseline, ours = Result(load_baseline(threads)), Result(chosen)
+    results = [baseline, ours, Result(chosen, hurried=True)]
     console = Console()
     with console.status("Detecting"):
-        baseline, ours = results = compare([load_baseline(threads), chosen], clips, frames)
-    table = Table(chosen.provider, *(each.detector.name for each in results))
+        compare(results, clips, frames)
+    table = Table(chosen.provider, *(each.title for each in results))
     for clip in baseline.scores:
         table.add_row(clip, *(f"{each.scores[clip].accuracy:.3f}" for each in results))
     table.add_row("mean accuracy", *(f"{each.accuracy:.3f}" for each in results))

@@ -40,6 +40,7 @@ def load(
         site.timing_requests() as requests_s,
     ):
         trips = simulate(site.edge.broker, cameras, footage, seconds)
+        hurried = site.hurried_share()
 
     round_trips_s = [trip.round_trip_s for trip in trips]
     rows = {
@@ -54,6 +55,7 @@ def load(
     Console(width=120).print(table)
     typer.echo(
         f"{fmean(time_s <= 1 for time_s in round_trips_s):.1%} of keyframes were answered within "
-        f"1 s. Their mean size was {fmean(map(len, footage.keyframes)) / 1000:.0f} kB. "
+        f"1 s, and {hurried:.0%} were hurried. "
+        f"Their mean size was {fmean(map(len, footage.keyframes)) / 1000:.0f} kB. "
         f"The load average is {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores."
     )

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from common.errors import TandemError
-from lab.bench.detector import compare
+from lab.bench.detector import Result, compare
 from models.detectors import load_detector
 from tests.support import graphs
 
@@ -21,7 +21,8 @@ def test_each_detector_is_scored_on_the_right_frames_and_classes(tmp_path):
     (clip / "det.txt").write_text("1,-1,0,0,9,9,0.9,1\n")
     files = [graphs.write_yolo(tmp_path / f"{index}.onnx", index=index) for index in (0, 2)]
 
-    sees_people, sees_cars = compare([load_detector(str(file)) for file in files], tmp_path, 3)
+    sees_people, sees_cars = results = [Result(load_detector(str(file))) for file in files]
+    compare(results, tmp_path, 3)
 
     assert sees_people.accuracy > 0.9
     assert sees_cars.accuracy == 0
