@@ -29,8 +29,8 @@ def open_session(model: Path | bytes, *, threads: int | None = None, gpu: bool =
     # Left to choose, onnxruntime overlooks CPU quotas and pins each worker to one core.
     options.intra_op_num_threads = threads or cv2.getNumberOfCPUs()
     options.log_severity_level = 4  # failures arrive as exceptions; do not print them as well
-    # Idle workers must sleep: other daemons share these cores.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Idle workers stay awake only from one layer to the next: other daemons share these cores.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "200")
     providers: list[Any] = [CPU]
     if gpu and has_cuda():
         onnxruntime.preload_dlls()

@@ -47,7 +47,11 @@ def _totals_after(daemon: CameraDaemon, seconds: float) -> tuple[float, ...]:
     while (now_s := time.monotonic()) < until_s:
         daemon.turn()
     fields = {key: value for part in daemon.parts for key, value in part.report(now_s).items()}
-    capture = next(thread for thread in threading.enumerate() if thread.name == "capture")
-    decoding_s = time.clock_gettime(time.pthread_getcpuclockid(capture.ident or 0))
+    # The decoder works in the capture thread, and in threads of FFmpeg's that come and go.
+    own_s = sum(
+        time.clock_gettime(time.pthread_getcpuclockid(thread.ident))
+        for thread in threading.enumerate()
+        if thread.ident and thread.name != "capture"
+    )
     counts = (fields[key] for key in ("dropped", "frames", "keyframes"))
-    return now_s, *counts, time.process_time() - decoding_s, decoding_s
+    return now_s, *counts, own_s, time.process_time() - own_s
