@@ -19,7 +19,7 @@ MAX_BOXES_IN_A_FRAME = 2000
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 # Headings, Excel's hint, and comments, but not a spreadsheet's errors such as #N/A.
 _PASSED_OVER = re.compile(r"frame|left|sep=|#(?!n/a|[a-z/0]+[!?])", re.IGNORECASE)
-_QUOTED_COMMA = re.compile(r'"-?\d+,\d+"')
+_QUOTED_COMMA = re.compile(r'"-?\d+,\d+(\.\d*)?"')
 _OTHER_SEPARATOR = re.compile(r"[;\t]|\d +-?\d")
 
 
@@ -97,7 +97,10 @@ def _rows(path: Path, least: int) -> Iterator[tuple[str, list[float]]]:
                 continue
             place = f"{path}, line {number}"
             if _QUOTED_COMMA.search(typed) or ("," in line and _OTHER_SEPARATOR.search(line)):
-                raise TandemError(f"{place}: write decimals with a point, and use one separator")
+                raise TandemError(
+                    f"{place}: write decimals with a point and thousands with no comma, "
+                    "and use one separator"
+                )
             try:
                 row = [float(cell) for cell in _SEPARATOR.split(line)]
             except ValueError:

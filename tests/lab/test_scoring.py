@@ -69,6 +69,7 @@ def test_files_as_people_save_them_read_like_clean_ones(tmp_path, text):
         ("3;-1;1,5;1;4;1;0,9;1", "line 3: write decimals with a point"),
         ("3 -1 1,5 1 4 1 0,9 1", "line 3: write decimals with a point"),
         ('3,-1,"1,5",1,4,1,"0,9",1', "line 3: write decimals with a point"),
+        ('3,-1,"1,124.00",1,4,1,0.9,1', "line 3: .* thousands with no comma"),
         ("#DIV/0!,-1,1,1,4,1,1,1", "line 3: expected at least"),
         ("3,-1,1,1,4,1,1,0", "frame 3: 0 is not a COCO id"),
     ],
