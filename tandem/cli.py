@@ -11,32 +11,33 @@ from typer.core import TyperGroup
 from common.errors import TandemError
 from tandem import commands
 
-PANELS = {
+SECTIONS = {
     "Try it": "demo run score summarize",
     "Run a site": "camera edge worker dashboard broker",
     "Look after a site": "doctor site join account remove-camera backup restore",
     "Measure and train": "bench load detector policy counting learning fastforward paper train",
 }
-_PANEL_OF = {name: title for title, names in PANELS.items() for name in names.split()}
 
 
-class Panels(TyperGroup):
-    """Lists the commands in the order of `PANELS`."""
+class Sections(TyperGroup):
+    """Lists the commands under the headings of `SECTIONS`."""
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        listed = {name: self.commands[name] for name in _PANEL_OF}
-        for name, command in listed.items():
-            command.rich_help_panel = _PANEL_OF[name]  # type: ignore[attr-defined]
-        self.commands = {**listed, **self.commands}
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name, self.commands[name].get_short_help_str(200)) for name in names.split()]
+                )
 
 
 app = typer.Typer(
-    cls=Panels,
+    cls=Sections,
     help="A camera network that recognises objects in every frame.",
     add_completion=False,
+    context_settings={"max_content_width": 120},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # loading Rich would take as long as all the rest
 )
 for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
     app.add_typer(import_module(module.name).app)

@@ -10,8 +10,6 @@ from tandem.options import Classes, DetectorKind, DetectorName, checked_controls
 
 app = typer.Typer()
 
-PACE = "For the pace agent"
-
 
 @app.command()
 def train(
@@ -32,13 +30,13 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     intervals: Annotated[
-        Path | None, typer.Option(help="A CSV of what is important.", rich_help_panel=PACE)
+        Path | None, typer.Option(help="For pace: a CSV of what is important.")
     ] = None,
     preset: Annotated[
-        str | None, typer.Option(help="paper: its reward and strides.", rich_help_panel=PACE)
+        str | None, typer.Option(help="For pace: paper, for its reward and strides.")
     ] = None,
     embedding: Annotated[
-        str | None, typer.Option(help="resnet18 or an ONNX file.", rich_help_panel=PACE)
+        str | None, typer.Option(help="For pace: resnet18 or an ONNX file.")
     ] = None,
 ) -> None:
     """Train an agent on the detector's own output. Run it again to resume after an interruption."""

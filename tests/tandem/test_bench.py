@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
 from lab.bench.comparison import Comparison, report
 from lab.bench.peers import ENVIRONMENT
@@ -17,9 +18,11 @@ from tests.support.commands import tandem, write_labelled_clip
 from tests.support.graphs import write_blob_detector
 
 
-def test_every_command_has_a_panel(tmp_path):
+def test_every_command_is_listed(tmp_path):
     listing = tandem("--help", cwd=tmp_path).stdout
-    assert re.findall(r"─ (\w[\w ]*) ─", listing) == ["Options", *cli.PANELS]
+    commands = typer.main.get_command(cli.app).commands
+    shown = [name for name, command in commands.items() if not command.hidden]
+    assert sorted(re.findall(r"^  (\w[\w-]*)  ", listing, re.MULTILINE)) == sorted(shown)
 
 
 def test_the_list_of_commands_loads_no_heavy_library():
