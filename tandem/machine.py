@@ -81,7 +81,7 @@ def _describe_camera(video: Path | None, detector: Detects | None, seconds: floa
     cameras = int(min(frames_per_s / source_fps, by_memory / cost.memory_bytes))
     yield (
         f"  This machine can carry {frames_per_s:.0f} such frames a second: "
-        f"{cameras} such {'camera' if cameras == 1 else 'cameras'}."
+        f"{cameras} such {_cameras(cameras)}."
     )
 
 
@@ -94,10 +94,15 @@ def _describe_detector(detector: Detects) -> Iterator[str]:
     each_s = statistics.median(times_s)
     yield f"The detector {detector.name}, on {detector.provider}"
     yield f"  {1000 * each_s:.0f} ms a keyframe, or {1 / each_s:.1f} keyframes a second"
+    cameras = int(USABLE_SHARE / each_s)
     yield (
         "  As an edge, and doing nothing else, this machine can serve "
-        f"{int(USABLE_SHARE / each_s)} cameras at one keyframe a second."
+        f"{cameras} {_cameras(cameras)} at one keyframe a second."
     )
+
+
+def _cameras(count: int) -> str:
+    return "camera" if count == 1 else "cameras"
 
 
 def _write_scene(folder: Path) -> Path:
