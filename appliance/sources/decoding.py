@@ -52,14 +52,19 @@ def open_video(source: Path | str) -> Iterator[InputContainer]:
             if not container.streams.video or container.format.name == "tty":
                 raise TandemError("it holds no video")
             yield container
-    except av.HTTPUnauthorizedError:
-        raise PasswordRefusedError("the user name or password was refused") from None
-    except (av.ExitError, TimeoutError):
-        raise TandemError("it does not answer") from None
-    except (av.InvalidDataError, av.EOFError):
-        raise TandemError("it is not a video, or it is damaged") from None
     except (av.FFmpegError, OSError) as error:
-        raise TandemError(str(error.strerror).lower()) from None
+        # From Python 3.12 the traceback would close a cycle, which keeps the decoder's pictures.
+        raise _explained(error.with_traceback(None)) from None
+
+
+def _explained(error: av.FFmpegError | OSError) -> TandemError:
+    if isinstance(error, av.HTTPUnauthorizedError):
+        return PasswordRefusedError("the user name or password was refused")
+    if isinstance(error, av.ExitError | TimeoutError):
+        return TandemError("it does not answer")
+    if isinstance(error, av.InvalidDataError | av.EOFError):
+        return TandemError("it is not a video, or it is damaged")
+    return TandemError(str(error.strerror).lower())
 
 
 def _connect(url: str) -> InputContainer:
