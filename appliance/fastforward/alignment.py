@@ -75,4 +75,5 @@ def relit(scene: Floats, picture: Floats) -> Floats:
 def relit_locally(scene: Floats, picture: Floats) -> Floats:
     """`scene` under any light without sharp edges, such as that through passing clouds."""
     bright, usual = (np.asarray(cv2.blur(each, (9, 9)), np.float32) for each in (picture, scene))
-    return (scene + 20) * (bright + 20) / (usual + 20) - 20
+    lit: Floats = (scene + 20) * (bright + 20) / (usual + 20) - 20
+    return lit

@@ -89,7 +89,8 @@ class Experience:
         """Both actions equally often, at prices spread evenly in their logarithm."""
         sent = rng.random(count) < 0.5
         picks = rng.integers(len(self.tracked), size=count)
-        starts = np.where(sent, rng.choice(self.answered, count), self.tracked[picks])
+        asked = np.asarray(rng.choice(self.answered, count), np.int64)
+        starts = np.where(sent, asked, self.tracked[picks])
         price = np.exp(rng.uniform(np.log(prices[0]), np.log(prices[1]), count))
         patience_s = _PATIENCE_S_AT_PRICE_ONE * np.sqrt(price)
         # Waiting one frame changes too little to learn from, so a wait lasts a while.

@@ -95,7 +95,7 @@ def _lucas_kanade(
     )
     # OpenCV leaves the error of a lost point undefined.
     errors: Floats = np.where(found, error, np.inf)
-    shifts: Floats = reached - starts
+    shifts: Floats = np.asarray(reached, np.float32) - starts
     return shifts.reshape(points.shape), errors.reshape(points.shape[:2])
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def read_intervals(path: Path, names: Sequence[str], times_s: Sequence[Floats]) 
             spans = {view: (int(first) - 1, int(last)) for view in chosen}
         else:
             spans = {
-                view: tuple(np.searchsorted(times_s[view], (first, last + 1e-6))) for view in chosen
+                view: (bisect_left(times_s[view], first), bisect_left(times_s[view], last + 1e-6))
+                for view in chosen
             }
         if all(start >= len(masks[view]) for view, (start, _) in spans.items()):
             raise TandemError(f"{place}: it starts after the video has ended")

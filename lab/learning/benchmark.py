@@ -87,7 +87,7 @@ def compare(clips: Sequence[Clip], seed: int, rounds: int, *, untrained: bool) -
         raise TandemError(f"{short[0]} is too short: a clip needs {SHORTEST_CLIP_S} seconds")
     rng = np.random.default_rng(seed)
     first = weights_of(SHIPPED_POLICY.read_bytes())
-    dealt = list(zip(cycle(clips[i] for i in rng.permutation(len(clips))), SETTINGS))
+    dealt = list(zip(cycle(clips[i] for i in rng.permutation(len(clips)).tolist()), SETTINGS))
     # Or each seed would judge the first policy by the same lucky or unlucky keyframes.
     examined_from = rng.uniform(0.5, 0.6)
     if untrained:
