@@ -19,9 +19,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The first two lanes mostly wait, so all three fit on two cores. Each prints as it ends.
+# Endurance mostly waits. The other two take turns beside it, or each would spoil the other's times.
 soak: $(READY)
-	@$(MAKE) --jobs=3 --keep-going --output-sync --no-print-directory \
+	@$(MAKE) --jobs=2 --keep-going --output-sync --no-print-directory \
 		soak-endurance soak-faults soak-others
 
 soak-endurance: $(READY)
