@@ -76,14 +76,21 @@ def live_browser(premises):
 
 
 def usage(premises):
-    """Resident MB, threads and descriptors. Of the edge's children, none lives long."""
+    """Of each process. Of the edge's children, none lives long."""
     processes = {name: service.process for name, service in premises.services.items()}
     (processes["mosquitto"],) = processes["broker"].children()
     (processes["dashboard's worker"],) = processes["dashboard"].children()
-    return {
-        name: (process.memory_info().rss / 1e6, process.num_threads(), process.num_fds())
-        for name, process in processes.items()
-    }
+    return {name: usage_of(process) for name, process in processes.items()}
+
+
+def usage_of(process):
+    """Its own MB, threads, descriptors, and resident MB.
+
+    The last includes libraries' pages, which the kernel may drop, so a leak could hide in it.
+    """
+    memory = process.memory_info()
+    own_mb = (memory.rss - memory.shared) / 1e6
+    return own_mb, process.num_threads(), process.num_fds(), memory.rss / 1e6
 
 
 def spend_a_minute(premises, stream):
@@ -96,7 +103,10 @@ def spend_a_minute(premises, stream):
             for name, sample in usage(premises).items():
                 samples[name].append(sample)
             time.sleep(max(began_s + 5 * (step + 1) - time.monotonic(), 0))
-    return {name: (*np.median(rows, axis=0), max(rows)[0]) for name, rows in samples.items()}
+    return {
+        name: (*np.median(rows, axis=0)[:3], np.max(rows, axis=0)[3])
+        for name, rows in samples.items()
+    }
 
 
 @pytest.mark.soak
@@ -135,7 +145,7 @@ def test_half_an_hour_leaves_every_process_flat(program, tmp_path):
     print(f"\n{frames} frames, {len(summaries)} summaries and {rounds} rounds of learning")
     print(f"written by cameras, and stored once: {dict(kinds)}")
     print(f"beside a frozen browser, another had both cameras' pictures in {live_minutes} minutes")
-    print(f"resident MB in minutes 2, {SETTLED_MINUTE} and {MINUTES}, and at most")
+    print(f"own MB in minutes 2, {SETTLED_MINUTE} and {MINUTES}, and resident MB at most")
     growths = {}
     for name in minutes[0]:
         series = np.array([minute[name] for minute in minutes])
